@@ -1,0 +1,71 @@
+"""The errors that users meet, the same in the library, the API and the client."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ConjugantError(Exception):
+    """An error whose message is fit to show without a traceback."""
+
+    status = 500
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message, field)
+        self.message = message
+        self.field = field
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.field else self.message
+
+
+class InvalidInput(ConjugantError, ValueError):
+    """A spec, query or file is wrong. The message says how to mend it."""
+
+    status = 422
+
+
+class TooLarge(InvalidInput):
+    """A body or file is past its stated size."""
+
+    status = 413
+
+
+class Unauthorized(ConjugantError):
+    """The token is missing or wrong."""
+
+    status = 401
+
+
+class Forbidden(ConjugantError):
+    """The request comes from a foreign host or web page."""
+
+    status = 403
+
+
+class NotFound(ConjugantError):
+    """No such sweep, run or data set."""
+
+    status = 404
+
+
+class Conflict(ConjugantError):
+    """The request is sound, but what is stored does not allow it."""
+
+    status = 409
+
+
+class Unavailable(ConjugantError):
+    """The server or its database cannot be reached now."""
+
+    status = 503
+
+
+def unknown(kind: str, name: object, known: Iterable[str], field: str | None) -> InvalidInput:
+    """The error for a misspelt name, with the nearest known one or else all of them."""
+    names = sorted(known)
+    shown = str(name)[:80]
+    if near := get_close_matches(shown, names, n=1):
+        mend = f"did you mean {near[0]!r}?"
+    else:
+        mend = f"choose from {', '.join(names)}" if names else "there are none"
+    return InvalidInput(f"unknown {kind} {shown!r}; {mend}", field)
