@@ -1,0 +1,206 @@
+"""A figure as plotly's JSON, built without importing plotly."""
+
+import html
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from conjugant.figures import layout
+from conjugant.figures.colours import GREY
+from conjugant.figures.layout import Trace
+from conjugant.figures.model import Axis, Figure, Panel
+from conjugant.statistics.answers import plain
+
+Json: TypeAlias = dict[str, Any]
+
+PLOTLY_CONFIG = {"responsive": True, "displaylogo": False, "showSendToCloud": False}
+
+# Heights in pixels.
+_LINE, _GAP, _TOP, _BELOW_AXIS = 16, 84, 100, 56
+
+
+def to_plotly(figure: Figure, columns: int | None = None) -> Json:
+    """`data`, `layout` and `config` for `Plotly.react`, with at most `columns` panels a row.
+
+    The reader's zoom survives a redraw with newer results. Give a narrow window `columns=1`,
+    which also wraps the notes to fit it.
+    """
+    panels, rows, across = layout.grid(figure, columns)
+    panel_height = max(300 if len(panels) == 1 else 190, 22 * len(figure.y.categories))
+    height = rows * panel_height + (rows - 1) * _GAP
+    own_y = not figure.y.shared or any(panel.y for panel in panels)
+    gutter = (0.27 if own_y else 0.1) / across
+    page: Json = {"annotations": [], "shapes": []}
+    data: list[Json] = []
+    named: set[str] = set()
+    for position, panel in enumerate(panels):
+        row, column = divmod(position, across)
+        top = 1 - row * (panel_height + _GAP) / height
+        left = column * (1 + gutter) / across
+        x_domain = [left, min(left + (1 + gutter) / across - gutter, 1)]
+        number, y_axis = str(position + 1) if position else "", panel.y or figure.y
+        x, y = f"x{number}", f"y{number}"
+        page[f"xaxis{number}"] = _axis(figure.x, x, y, x_domain, position + across >= len(panels))
+        page[f"yaxis{number}"] = _axis(
+            y_axis, y, x, [max(top - panel_height / height, 0), top], own_y or not column
+        )
+        if panel.y:
+            page[f"yaxis{number}"].pop("matches", None)
+        elif column and not own_y:
+            page[f"yaxis{number}"]["showticklabels"] = False
+        page["shapes"] += _rule(figure.x, x, y) + _rule(y_axis, y, x)
+        if panel.title:
+            title = _text(layout.lines(panel.title, 40, 2))
+            place = {"xref": f"{x} domain", "yref": f"{y} domain", "x": 0.5, "y": 1}
+            page["annotations"].append(_annotation(title, place | {"yanchor": "bottom"}))
+        drawn = [_heat_map(figure, panel)] if panel.heat_map else []
+        for trace in layout.traces(figure, panel):
+            drawn += [
+                *_band(trace),
+                _points(trace) | {"showlegend": trace.series.name not in named},
+            ]
+            named.add(trace.series.name)
+        data += [entry | {"xaxis": x, "yaxis": y} for entry in drawn]
+
+    width = 48 if columns == 1 else 100
+    notes = [line for note in layout.notes(figure) for line in layout.lines(note, width)]
+    place = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "yshift": -_BELOW_AXIS}
+    style = {"xanchor": "right", "yanchor": "top", "align": "right", "font": {"size": 11}}
+    page["annotations"].append(_annotation(_text(notes), place | style))
+    bottom = _BELOW_AXIS + _LINE * (len(notes) + 1)
+    titled = 36 if any(panel.title for panel in panels) else 8
+    page |= {
+        "title": {"text": _text([figure.title]), "x": 0.01, "y": 1, "yanchor": "top"},
+        "height": height + _TOP + bottom,
+        "margin": {"l": 64, "r": 16, "t": _TOP, "b": bottom},
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#222222"},
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "showlegend": bool(named),
+        "legend": {"orientation": "h", "x": 0, "y": 1 + titled / height, "yanchor": "bottom"},
+        "hoverlabel": {"namelength": -1},
+        "uirevision": _text([figure.title, figure.x.label, figure.y.label]),
+    }
+    page["title"]["pad"] = {"t": 10}
+    if any(panel.heat_map for panel in panels):
+        page["coloraxis"] = _colour_axis(figure, panel_height)
+    return {"data": data, "layout": page, "config": dict(PLOTLY_CONFIG)}
+
+
+def _text(lines: list[str]) -> str:
+    """Plotly reads tags in any label, and TeX between dollars if the page has MathJax."""
+    return "<br>".join(html.escape(line, quote=False).replace("$", "&#36;") for line in lines)
+
+
+def _annotation(text: str, place: Json) -> Json:
+    return {"text": text, "showarrow": False} | place
+
+
+def _axis(axis: Axis, name: str, anchor: str, domain: list[float], titled: bool) -> Json:
+    drawn: Json = {
+        "type": "log" if axis.log else "linear",
+        "domain": domain,
+        "anchor": anchor,
+        "title": {"text": _text([axis.label]) if titled else "", "standoff": 8},
+        "automargin": True,
+        "showline": True,
+        "linecolor": GREY,
+        "gridcolor": "#ececec",
+        "zeroline": False,
+        "exponentformat": "power",
+        "minorloglabels": "complete",
+    }
+    if axis.shared and len(name) > 1:
+        drawn["matches"] = name[0]
+    if axis.percent:
+        drawn["tickformat"] = ".4~%"
+    if len(axis.ticks):
+        drawn["tickvals"] = [float(tick) for tick in axis.ticks]
+    if count := len(axis.categories):
+        drawn["tickvals"] = list(range(count))
+        drawn["ticktext"] = [_text(layout.lines(text, 60, 1)) for text in axis.categories]
+        drawn["range"] = [count - 0.5, -0.5] if name[0] == "y" else [-0.5, count - 0.5]
+        drawn["showgrid"] = False
+    return drawn
+
+
+def _rule(axis: Axis, name: str, other: str) -> list[Json]:
+    if axis.reference is None:
+        return []
+    along, over = name[0], other[0]
+    rule = {f"{along}ref": name, f"{along}0": axis.reference, f"{along}1": axis.reference}
+    span = {f"{over}ref": f"{other} domain", f"{over}0": 0, f"{over}1": 1}
+    return [{"type": "line", "line": {"color": GREY, "width": 1}, **rule, **span}]
+
+
+def _scatter(trace: Trace) -> Json:
+    name = _text([trace.series.name])
+    return {"type": "scatter", "name": name, "legendgroup": name}
+
+
+def _points(trace: Trace) -> Json:
+    series = trace.series
+    parts = {"lines": series.line, "markers": series.marker or not series.line}
+    drawn = _scatter(trace) | {
+        "x": plain(trace.x),
+        "y": plain(trace.y),
+        "mode": "+".join(part for part, shown in parts.items() if shown),
+        "line": {
+            "color": trace.colour,
+            "width": 2,
+            "dash": series.line or "solid",
+            "shape": "hv" if series.steps else "linear",
+        },
+        "marker": {"color": trace.colour, "size": 7, "symbol": series.marker or "circle"},
+    }
+    if series.interval != "band":
+        below, above = trace.bars()
+        bars = {"array": plain(above), "arrayminus": plain(below), "symmetric": False}
+        style = {"color": trace.colour, "thickness": 1.2, "width": 0}
+        drawn["error_x" if series.interval == "x_bars" else "error_y"] = bars | style
+    return drawn
+
+
+def _band(trace: Trace) -> list[Json]:
+    known = ~np.isnan(trace.x + trace.low + trace.high)
+    if trace.series.interval != "band" or not known.any():
+        return []
+    red, green, blue = bytes.fromhex(trace.colour[1:])
+    edge = _scatter(trace) | {
+        "x": plain(trace.x[known]),
+        "mode": "lines",
+        "line": {"width": 0, "shape": "hv" if trace.series.steps else "linear"},
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+    fill = {"fill": "tonexty", "fillcolor": f"rgba({red},{green},{blue},{layout.BAND_OPACITY})"}
+    return [edge | {"y": plain(trace.low[known])}, edge | fill | {"y": plain(trace.high[known])}]
+
+
+def _heat_map(figure: Figure, panel: Panel) -> Json:
+    values = layout.heat_values(figure, panel)
+    return {
+        "type": "heatmap",
+        "z": plain(values),
+        "text": [[layout.cell_text(value, figure.z) for value in row] for row in values],
+        "texttemplate": "%{text}" if values.size <= layout.MAX_LABELLED_CELLS else "",
+        "hovertemplate": "%{x}, %{y}: %{text}<extra></extra>",
+        "hoverongaps": False,
+        "coloraxis": "coloraxis",
+        "xgap": 1,
+        "ygap": 1,
+    }
+
+
+def _colour_axis(figure: Figure, length: int) -> Json:
+    least, most = layout.heat_range(figure)
+    bar = {
+        "title": {"text": _text([figure.z.label]), "side": "right"},
+        "tickformat": ".4~%" if figure.z.percent else "",
+        "lenmode": "pixels",
+        "len": length,
+        "y": 1,
+        "yanchor": "top",
+        "thickness": 12,
+    }
+    return {"colorscale": "Viridis", "cmin": least, "cmax": most, "colorbar": bar}

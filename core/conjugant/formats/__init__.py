@@ -1,0 +1,19 @@
+"""Files streamed from rows, and answers laid out for people to read."""
+
+from conjugant.formats.columns import Batch, Columns, infer_columns
+from conjugant.formats.readable import TextTable, comparison_table, summary_table
+from conjugant.formats.writers import FORMATS, Format, find_format, write, write_table
+
+__all__ = [
+    "FORMATS",
+    "Batch",
+    "Columns",
+    "Format",
+    "TextTable",
+    "comparison_table",
+    "find_format",
+    "infer_columns",
+    "summary_table",
+    "write",
+    "write_table",
+]

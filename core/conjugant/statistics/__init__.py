@@ -1,0 +1,22 @@
+"""Statistics over runs, each a strict-JSON answer. `docs/statistics.md` defines them."""
+
+from conjugant.statistics.comparison import compare
+from conjugant.statistics.curves import mean_curves, thin
+from conjugant.statistics.intervals import mean_interval, wilson_interval
+from conjugant.statistics.solved_share import profiles
+from conjugant.statistics.summary import summarize
+from conjugant.statistics.table import COLUMNS, Curve, CurveLoader, RunTable
+
+__all__ = [
+    "COLUMNS",
+    "Curve",
+    "CurveLoader",
+    "RunTable",
+    "compare",
+    "mean_curves",
+    "mean_interval",
+    "profiles",
+    "summarize",
+    "thin",
+    "wilson_interval",
+]

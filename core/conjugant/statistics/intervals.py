@@ -1,0 +1,114 @@
+"""Means and rates with their 95% intervals, for many groups at once.
+
+Runs of one seed share their data and first weights, so the seed is the independent unit.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri, stdtrit
+
+from conjugant.arrays import Array
+from conjugant.errors import InvalidInput
+from conjugant.statistics.answers import plain
+
+ALPHA = 0.05
+Z = float(ndtri(1 - ALPHA / 2))
+
+
+def divide(top: Array, bottom: Array) -> Array:
+    """The quotient, or NaN where there is nothing to divide by."""
+    return top / np.where(bottom > 0, bottom, np.nan)
+
+
+def t_margin(standard_error: Array, seeds: Array) -> Array:
+    """Half the width of Student's interval; NaN for fewer than two seeds."""
+    sizes, position = np.unique(seeds, return_inverse=True)
+    return stdtrit(sizes - 1, 1 - ALPHA / 2)[position] * standard_error
+
+
+def wilson(rate: Array, seeds: Array) -> tuple[Array, Array]:
+    """Wilson's score interval; NaN for fewer than two seeds."""
+    size = np.where(seeds > 1, seeds, np.nan)
+    centre = (rate + Z**2 / (2 * size)) / (1 + Z**2 / size)
+    margin = Z * np.sqrt(rate * (1 - rate) / size + Z**2 / (4 * size**2)) / (1 + Z**2 / size)
+    # Rounding must not push a bound past the rate or out of 0…1.
+    return np.clip(centre - margin, 0, rate), np.clip(centre + margin, rate, 1)
+
+
+@dataclass(frozen=True)
+class Units:
+    """The distinct (group, seed) pairs among some rows."""
+
+    index: Array
+    """Each row's unit."""
+    group: Array
+    """Each unit's group."""
+    groups: int
+
+    @classmethod
+    def of(cls, group: Array, seed_index: Array, groups: int) -> "Units":
+        span = seed_index.max(initial=0) + 1
+        pairs, index = np.unique(group * span + seed_index, return_inverse=True)
+        return cls(index, pairs // span, groups)
+
+
+@dataclass(frozen=True)
+class Means:
+    """Each group's mean over its values that are not NaN."""
+
+    count: Array
+    seeds: Array
+    mean: Array
+    sd: Array
+    standard_error: Array
+
+    @classmethod
+    def of(cls, values: Array, units: Units) -> "Means":
+        present = ~np.isnan(values)
+        values, unit = values[present], units.index[present]
+        group, size = units.group[unit], units.groups
+        count = np.bincount(group, minlength=size)
+        used = np.bincount(unit, minlength=len(units.group)) > 0
+        seeds = np.bincount(units.group[used], minlength=size)
+        # A diverged run's error overflows when squared, which leaves its group without a spread.
+        with np.errstate(over="ignore", invalid="ignore"):
+            mean = divide(np.bincount(group, values, size), count)
+            residuals = values - mean[group]
+            sd = np.sqrt(divide(np.bincount(group, residuals**2, size), count - 1))
+            by_seed = np.bincount(unit, residuals, len(units.group))
+            squares = np.bincount(units.group, by_seed**2, size)
+        return cls(count, seeds, mean, sd, clustered_error(squares, count, seeds))
+
+    @property
+    def margin(self) -> Array:
+        return t_margin(self.standard_error, self.seeds)
+
+
+def clustered_error(squares: Array, count: Array, seeds: Array) -> Array:
+    """A mean's standard error from the squares of each seed's summed residuals.
+
+    With one run a seed this is the usual s.d. / √n.
+    """
+    return divide(np.sqrt(squares * divide(seeds, seeds - 1)), count)
+
+
+def wilson_interval(successes: int, trials: int) -> tuple[float | None, float | None]:
+    """The 95% interval of a rate, as (low, high). Fewer than two trials have none."""
+    if not 0 <= successes <= trials:
+        raise InvalidInput(f"must be from 0 to the {trials} trials, not {successes}", "successes")
+    size = np.array([trials])
+    low, high = plain(np.concatenate(wilson(divide(np.array([successes]), size), size)))
+    return low, high
+
+
+def mean_interval(values: ArrayLike) -> tuple[float | None, float | None, float | None]:
+    """The mean of independent values and its 95% interval, as (mean, low, high).
+
+    Missing values are left out. Fewer than two have no interval.
+    """
+    sample = np.asarray(values, dtype=float).ravel()
+    means = Means.of(sample, Units(np.arange(len(sample)), np.zeros(len(sample), dtype=int), 1))
+    mean, low, high = plain(np.append(means.mean, means.mean + means.margin * [-1, 1]))
+    return mean, low, high

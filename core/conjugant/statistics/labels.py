@@ -1,0 +1,68 @@
+"""The order and wording of settings and numbers, the same in sentences, tables and figures."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from conjugant.arrays import Scalar
+
+PRIMARY = ("dataset", "dimension", "optimizer", "loss")
+FAMILIES = ("dataset", "optimizer", "loss")
+
+
+def field_order(fields: Iterable[str]) -> list[str]:
+    """The primary fields, then each family's parameters, then the rest as they came."""
+
+    def rank(field: str) -> int:
+        if field in PRIMARY:
+            return PRIMARY.index(field)
+        family = field.partition(".")[0]
+        return len(PRIMARY) + (FAMILIES.index(family) if family in FAMILIES else len(FAMILIES))
+
+    return sorted(fields, key=rank)
+
+
+def value_order(value: Scalar) -> tuple[Any, ...]:
+    """A sort key: missing values, then numbers, then text in which 10 follows 9."""
+    if value is None:
+        return (0,)
+    if not isinstance(value, str):
+        return (1, value)
+    parts = re.split(r"([0-9]{1,18})", value)
+    return (2, [int(part) if position % 2 else part for position, part in enumerate(parts)], value)
+
+
+def value_text(value: Scalar) -> str:
+    """A setting's value as a spec would spell it."""
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def label(settings: Mapping[str, Scalar]) -> str:
+    """A short name such as "dimension=8, quickprop epsilon=2"."""
+    parts: dict[str, str] = {}
+    for field, value in settings.items():
+        if value is None:
+            continue
+        family, _, parameter = field.partition(".")
+        if field in FAMILIES:
+            parts[field] = value_text(value)
+        elif family in FAMILIES and family in parts:
+            parts[family] += f" {parameter}={value_text(value)}"
+        else:
+            parts[field] = f"{field}={value_text(value)}"
+    return ", ".join(parts.values())
+
+
+def number_text(value: float) -> str:
+    """About three significant digits, but whole numbers in full up to ten million."""
+    return f"{value:.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
+
+
+def p_text(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.2g}"
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ")
