@@ -1,0 +1,152 @@
+"""Finding the table among a sheet's cells: titles, the header, empty rows and totals."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow.compute as pc
+
+from conjugant.errors import InvalidInput
+from conjugant.tables.cells import MISSING
+from conjugant.tables.grid import Grid, folded, shown
+from conjugant.tables.numerals import is_number
+from conjugant.tables.options import ReadOptions
+
+_SAMPLE_CELLS = 50_000
+_MOST_TITLE_ROWS = 30
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Expected:
+    """Folded column names and categories that are known beforehand, and so settle the header."""
+
+    names: set[str] = field(default_factory=set)
+    categories: set[str] = field(default_factory=set)
+    # Rows to predict on may be too few to judge by, and then count as data.
+    new_rows: bool = False
+
+
+def find_table(grid: Grid, options: ReadOptions, expected: Expected) -> None:
+    """Reduce the grid to its data rows, and name its columns."""
+    _drop_empty_rows(grid)
+    if not grid.rows:
+        raise InvalidInput("the file has no rows", "file")
+    absent = {*MISSING, *options.missing} - set(options.not_missing)
+    head = grid.head(max(_SAMPLE_CELLS // len(grid.columns), 50))
+    rows = [["" if cell in absent else cell for cell in row] for row in head]
+    titles = _count_titles(head, rows) if options.skip_rows is None else 0
+    for _ in range(titles):
+        grid.drop_first("above the table")
+    first, rows = head[titles], rows[titles:]
+
+    header = options.header if options.header is not None else _is_header(rows, expected)
+    if header is None:
+        raise InvalidInput(
+            f"{grid.place(0)} could be column names or data: {shown(', '.join(first))}; "
+            "set header to true or false",
+            "header",
+        )
+    if header:
+        grid.notes.append(f"{grid.place(0).capitalize()} names the columns.")
+        grid.drop_first()
+        if len(rows) > 2 and _is_wordy(rows[1], rows[2:]):
+            grid.drop_first("a second header row")
+    else:
+        grid.notes.append("There is no header: columns go by their position.")
+    grid.name_columns(first if header else [""] * len(first))
+    _drop_total(grid)
+
+
+def _drop_empty_rows(grid: Grid) -> None:
+    empty = np.ones(grid.rows, bool)
+    for column in grid.columns:
+        empty &= pc.equal(column, "").to_numpy()
+        if not empty.any():
+            return
+    grid.drop(empty, "empty")
+
+
+def _count_titles(head: Sequence[Row], rows: Sequence[Row]) -> int:
+    """Leading rows that fill few cells, or that group the names in the row below."""
+    width = sum(map(any, zip(*head, strict=True)))
+    lone = 0
+    for index, row in enumerate(head[: min(_MOST_TITLE_ROWS, len(head) - 1)]):
+        cells = [cell for cell in row if cell]
+        sparse = len(cells) <= max(width / 2, min(2, width - 2), 1) and len(cells) < width
+        wordy = _is_wordy(rows[index], rows[index + 1 :])
+        if not sparse and not (wordy and len(set(cells)) <= width / 2 and index == lone):
+            return index if wordy else lone
+        if index == lone and len(cells) == 1 and not is_number(cells[0]):
+            # In rows of data with one cell filled, the value comes again further down.
+            lone += all(cells[0] not in other for other in head[index + 1 :])
+    return lone
+
+
+def _over_numbers(row: Row, body: Sequence[Row]) -> list[str]:
+    """The row's filled cells in columns that hold numbers."""
+    return [
+        cell
+        for cell, *below in zip(row, *body[:60], strict=True)
+        if cell and sum(map(is_number, below)) > sum(map(bool, below)) / 2
+    ]
+
+
+def _is_wordy(row: Row, body: Sequence[Row]) -> bool:
+    """Whether the row has words, and no numbers, where the rows below have numbers."""
+    cells = _over_numbers(row, body)
+    repeats = (cell and cell in below for cell, *below in zip(row, *body, strict=True))
+    return bool(cells) and not any(map(is_number, row)) and not any(repeats)
+
+
+def _is_header(rows: Sequence[Row], expected: Expected) -> bool | None:
+    """Whether the first row names the columns, or None if the file does not tell."""
+    first, body = rows[0], rows[1:]
+    cells = {folded(cell) for cell in first if cell}
+    if any(not is_number(cell) for cell in (cells & expected.names) - expected.categories):
+        return True
+    if len(cells) > 1 and cells <= expected.names - expected.categories:
+        return True
+    if any(not is_number(cell) for cell in cells & expected.categories):
+        return False
+    if not body:
+        return not expected.new_rows and not any(map(is_number, first))
+
+    # A name does not come again in its column; a value does, if the column has few of them.
+    recurs = [
+        cell in below
+        for cell, *below in zip(*rows, strict=True)
+        if cell and not is_number(cell) and len(set(below)) <= len(below) / 2
+    ]
+    numbers = [is_number(cell) for cell in _over_numbers(first, body)]
+    if not numbers:
+        if not recurs:
+            return not expected.new_rows
+        share = sum(recurs) / len(recurs)
+        return None if 1 / 3 <= share <= 1 / 2 else share < 1 / 3
+    if not any(numbers):
+        return True
+    if not all(numbers):
+        return not any(recurs) if recurs else None
+    if _counts_columns(first):
+        return True if recurs and not any(recurs) else None
+    # Years above the numbers and a word above the classes, or else a row of a rare class.
+    return None if recurs and not any(recurs) and len(body) >= 10 else False
+
+
+def _counts_columns(row: Row) -> bool:
+    """Whether the row is the 0, 1, 2, … that pandas writes above unnamed columns."""
+    cells = [cell for cell in row if cell]
+    return len(cells) > 2 and cells == [str(index) for index in range(len(cells))]
+
+
+def _drop_total(grid: Grid) -> None:
+    if grid.rows < 2:
+        return
+    column = next(column for column in grid.columns if column[-1].as_py())
+    word = column[-1].as_py()
+    if _TOTAL.fullmatch(word) and pc.sum(pc.equal(column, word)).as_py() == 1:
+        grid.drop(np.arange(grid.rows) == grid.rows - 1, f"{shown(word)} sums up the table")
