@@ -86,3 +86,9 @@ def test_mistakes_are_explained(tmp_path):
         figures.summary_figure(summarize(grid()), "epoch_mean")
     with pytest.raises(InvalidInput, match="pdf, png, svg"):
         figures.save(figures.run_figure(CURVE), tmp_path / "figure.doc")
+
+
+def test_runs_that_never_stop_on_solving_show_their_test_rate():
+    made = runs([5, 9], {"stop": "validation"}, outcome="stopped", test_correct_rate=[0.5, 1.0])
+    (panel,) = figures.summary_figure(summarize(table(made))).panels
+    assert panel.series[0].y == [0.75]

@@ -36,4 +36,6 @@ def comparison_figure(answer: Answer) -> Figure:
         axis = Axis(f"{answer['metric']}: {a} / {b}", log=True, reference=1)
     else:
         axis = Axis(f"{words(answer['metric'])}: {a} − {b}", percent=True, reference=0)
-    return Figure(f"{a} against {b}", axis, Axis("", categories=names), [Panel("", series)], notes)
+    return Figure(
+        f"{a} (A) against {b} (B)", axis, Axis("", categories=names), [Panel("", series)], notes
+    )

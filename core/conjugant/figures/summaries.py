@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from conjugant.arrays import Scalar
 from conjugant.errors import InvalidInput, unknown
-from conjugant.figures.facets import Style, facet
+from conjugant.figures.facets import Style, facet, series_fields
 from conjugant.figures.model import Axis, Figure, HeatMap, Panel, Series
 from conjugant.figures.parts import (
     MAX_CATEGORIES,
@@ -16,17 +16,18 @@ from conjugant.figures.parts import (
     styled_series,
 )
 from conjugant.statistics.answers import Answer
-from conjugant.statistics.labels import value_order, value_text
+from conjugant.statistics.labels import FAMILIES, value_order, value_text
 
 
 def summary_figure(
     answer: Answer,
-    metric: str = "evaluations_median",
+    metric: str | None = None,
     x: str | None = None,
     log: bool | None = None,
 ) -> Figure:
     """A figure of `summarize` against a grouping field: by default, the first numeric one."""
     items, fields = answer["items"], answer["group_by"]
+    metric = metric or _default_metric(answer)
     notes = _metric_notes(answer, metric)
     if x is None:
         numeric = [field for field in fields if _numeric([item[field] for item in items])]
@@ -58,12 +59,14 @@ def summary_figure(
     y = metric_axis(metric, is_cost if log is None else log)
     title = y.label.capitalize() + (f" by {x}" if x else "")
     # Along an axis of methods, each still takes its own colour.
-    others = [field for field in fields if field != x or field in ("optimizer", "loss")]
+    coloured = x in FAMILIES and x in series_fields(fields)
+    others = [field for field in fields if field != x or coloured]
     return faceted_figure(title, axis, y, answer, series, notes, others)
 
 
-def heat_map_figure(answer: Answer, x: str, y: str, metric: str = "evaluations_median") -> Figure:
+def heat_map_figure(answer: Answer, x: str, y: str, metric: str | None = None) -> Figure:
     """A figure of `summarize` over two grouping fields, with one panel for each of the rest."""
+    metric = metric or _default_metric(answer)
     notes = _metric_notes(answer, metric)
     _check_field(answer, x, "x")
     _check_field(answer, y, "y")
@@ -82,6 +85,15 @@ def heat_map_figure(answer: Answer, x: str, y: str, metric: str = "evaluations_m
     return Figure(z.label.capitalize(), x_axis, y_axis, panels, notes, z, facets.columns)
 
 
+def _default_metric(answer: Answer) -> str:
+    """The cost to solve, or for runs that do not stop on solving, how good they became."""
+    items = answer["items"]
+    if any(item["solved"] is not None for item in items):
+        return "evaluations_median"
+    tested = any(item["test_correct_rate_mean"] is not None for item in items)
+    return "test_correct_rate_mean" if tested else "error_mean"
+
+
 def _metric_notes(answer: Answer, metric: str) -> list[str]:
     """Check a summary's metric, and say what a reader could mistake about it."""
     items, notes = answer["items"], []
@@ -94,7 +106,11 @@ def _metric_notes(answer: Answer, metric: str) -> list[str]:
         if any(item["solved"] is None for item in items):
             notes.append("Where runs do not stop on solving, this is time spent.")
     if missing := sum(item[metric] is None for item in items):
-        why = ": no more than half of their runs solved" if metric.endswith("_median") else ""
+        why = (
+            "; a median needs more than half of the runs to solve"
+            if metric.endswith("_median")
+            else ""
+        )
         notes.append(f"{missing} of {len(items)} groups have no value{why}.")
     return notes
 

@@ -1,10 +1,12 @@
 """A figure as plotly's JSON, built without importing plotly."""
 
 import html
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from conjugant.arrays import Array
 from conjugant.figures import layout
 from conjugant.figures.colours import GREY
 from conjugant.figures.layout import Trace
@@ -16,75 +18,87 @@ Json: TypeAlias = dict[str, Any]
 PLOTLY_CONFIG = {"responsive": True, "displaylogo": False, "showSendToCloud": False}
 
 # Heights in pixels.
-_LINE, _GAP, _TOP, _BELOW_AXIS = 16, 84, 100, 56
+_LINE, _GAP, _TITLE, _LEGEND_ROW, _BELOW_AXIS = 16, 84, 36, 29, 56
 
 
 def to_plotly(figure: Figure, columns: int | None = None) -> Json:
     """`data`, `layout` and `config` for `Plotly.react`, with at most `columns` panels a row.
 
     The reader's zoom survives a redraw with newer results. Give a narrow window `columns=1`,
-    which also wraps the notes to fit it.
+    which also wraps the text to fit it.
     """
     panels, rows, across = layout.grid(figure, columns)
-    panel_height = max(300 if len(panels) == 1 else 190, 22 * len(figure.y.categories))
+    narrow = columns == 1
+    row_height = 34 if narrow else 22
+    panel_height = max(300 if len(panels) == 1 else 190, row_height * len(figure.y.categories))
     height = rows * panel_height + (rows - 1) * _GAP
     own_y = not figure.y.shared or any(panel.y for panel in panels)
-    gutter = (0.27 if own_y else 0.1) / across
-    page: Json = {"annotations": [], "shapes": []}
+    gutter = (0.3 if own_y else 0.1) / across
+    traces = [layout.traces(figure, panel) for panel in panels]
+    everything = [trace for some in traces for trace in some]
+    page = _frame(figure, height, narrow)
     data: list[Json] = []
     named: set[str] = set()
-    for position, panel in enumerate(panels):
+    for position, (panel, own) in enumerate(zip(panels, traces, strict=True)):
         row, column = divmod(position, across)
-        top = 1 - row * (panel_height + _GAP) / height
-        left = column * (1 + gutter) / across
-        x_domain = [left, min(left + (1 + gutter) / across - gutter, 1)]
-        number, y_axis = str(position + 1) if position else "", panel.y or figure.y
+        top, left = 1 - row * (panel_height + _GAP) / height, column * (1 + gutter) / across
+        number = str(position + 1) if position else ""
         x, y = f"x{number}", f"y{number}"
-        page[f"xaxis{number}"] = _axis(figure.x, x, y, x_domain, position + across >= len(panels))
-        page[f"yaxis{number}"] = _axis(
-            y_axis, y, x, [max(top - panel_height / height, 0), top], own_y or not column
-        )
-        if panel.y:
-            page[f"yaxis{number}"].pop("matches", None)
-        elif column and not own_y:
-            page[f"yaxis{number}"]["showticklabels"] = False
+        y_axis = replace(panel.y, shared=False) if panel.y else figure.y
+        xs = [trace.x for trace in (everything if figure.x.shared else own)]
+        ys = [trace.y for trace in (everything if y_axis.shared else own)]
+        page[f"xaxis{number}"] = _axis(figure.x, x, xs, narrow) | {
+            "anchor": y,
+            "domain": [left, min(left + (1 + gutter) / across - gutter, 1)],
+            "title": _axis_title(figure.x, position + across >= len(panels)),
+        }
+        page[f"yaxis{number}"] = _axis(y_axis, y, ys, narrow) | {
+            "anchor": x,
+            "domain": [max(top - panel_height / height, 0), top],
+            "title": _axis_title(y_axis, own_y or not column),
+            "showticklabels": own_y or not column,
+        }
         page["shapes"] += _rule(figure.x, x, y) + _rule(y_axis, y, x)
         if panel.title:
             title = _text(layout.lines(panel.title, 40, 2))
             place = {"xref": f"{x} domain", "yref": f"{y} domain", "x": 0.5, "y": 1}
             page["annotations"].append(_annotation(title, place | {"yanchor": "bottom"}))
         drawn = [_heat_map(figure, panel)] if panel.heat_map else []
-        for trace in layout.traces(figure, panel):
-            drawn += [
-                *_band(trace),
-                _points(trace) | {"showlegend": trace.series.name not in named},
-            ]
-            named.add(trace.series.name)
+        for trace in own:
+            name = trace.series.name
+            drawn += [*_band(trace), _points(trace) | {"showlegend": name not in named}]
+            named.add(name)
         data += [entry | {"xaxis": x, "yaxis": y} for entry in drawn]
+    if any(panel.heat_map for panel in panels):
+        page["coloraxis"] = _colour_axis(figure, panel_height)
+    return {"data": data, "layout": page, "config": dict(PLOTLY_CONFIG)}
 
-    width = 48 if columns == 1 else 100
+
+def _frame(figure: Figure, height: int, narrow: bool) -> Json:
+    """The title and legend above the panels, and the notes below them."""
+    width = 48 if narrow else 100
     notes = [line for note in layout.notes(figure) for line in layout.lines(note, width)]
     place = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "yshift": -_BELOW_AXIS}
     style = {"xanchor": "right", "yanchor": "top", "align": "right", "font": {"size": 11}}
-    page["annotations"].append(_annotation(_text(notes), place | style))
+    entries = len({series.name for panel in figure.panels for series in panel.series})
+    titled = 36 if any(panel.title for panel in figure.panels) else 8
+    top = _TITLE + _LEGEND_ROW * -(-entries // (1 if narrow else 3)) + titled
     bottom = _BELOW_AXIS + _LINE * (len(notes) + 1)
-    titled = 36 if any(panel.title for panel in panels) else 8
-    page |= {
-        "title": {"text": _text([figure.title]), "x": 0.01, "y": 1, "yanchor": "top"},
-        "height": height + _TOP + bottom,
-        "margin": {"l": 64, "r": 16, "t": _TOP, "b": bottom},
+    title = {"x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 10}}
+    return {
+        "title": {"text": _text([figure.title])} | title,
+        "annotations": [_annotation(_text(notes), place | style)] if notes else [],
+        "shapes": [],
+        "height": height + top + bottom,
+        "margin": {"l": 64, "r": 16, "t": top, "b": bottom},
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#222222"},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
-        "showlegend": bool(named),
+        "showlegend": entries > 0,
         "legend": {"orientation": "h", "x": 0, "y": 1 + titled / height, "yanchor": "bottom"},
         "hoverlabel": {"namelength": -1},
         "uirevision": _text([figure.title, figure.x.label, figure.y.label]),
     }
-    page["title"]["pad"] = {"t": 10}
-    if any(panel.heat_map for panel in panels):
-        page["coloraxis"] = _colour_axis(figure, panel_height)
-    return {"data": data, "layout": page, "config": dict(PLOTLY_CONFIG)}
 
 
 def _text(lines: list[str]) -> str:
@@ -96,20 +110,27 @@ def _annotation(text: str, place: Json) -> Json:
     return {"text": text, "showarrow": False} | place
 
 
-def _axis(axis: Axis, name: str, anchor: str, domain: list[float], titled: bool) -> Json:
+def _axis_title(axis: Axis, shown: bool) -> Json:
+    return {"text": _text([axis.label]) if shown else "", "standoff": 8}
+
+
+def _axis(axis: Axis, name: str, values: list[Array], narrow: bool) -> Json:
     drawn: Json = {
         "type": "log" if axis.log else "linear",
-        "domain": domain,
-        "anchor": anchor,
-        "title": {"text": _text([axis.label]) if titled else "", "standoff": 8},
         "automargin": True,
         "showline": True,
         "linecolor": GREY,
         "gridcolor": "#ececec",
         "zeroline": False,
-        "exponentformat": "power",
-        "minorloglabels": "complete",
+        "exponentformat": "e",
     }
+    if axis.log:
+        drawn["tickformat"] = "~g"
+        # Left alone, plotly labels every digit of a decade or two, and the labels collide.
+        shown = np.concatenate([[], *values])
+        least, most = np.fmin.reduce(shown, initial=np.inf), np.fmax.reduce(shown, initial=0)
+        if 4 < most / least < 200:
+            drawn["dtick"] = "D2"
     if axis.shared and len(name) > 1:
         drawn["matches"] = name[0]
     if axis.percent:
@@ -118,7 +139,8 @@ def _axis(axis: Axis, name: str, anchor: str, domain: list[float], titled: bool)
         drawn["tickvals"] = [float(tick) for tick in axis.ticks]
     if count := len(axis.categories):
         drawn["tickvals"] = list(range(count))
-        drawn["ticktext"] = [_text(layout.lines(text, 60, 1)) for text in axis.categories]
+        room = (26, 2) if narrow else (60, 1)
+        drawn["ticktext"] = [_text(layout.lines(text, *room)) for text in axis.categories]
         drawn["range"] = [count - 0.5, -0.5] if name[0] == "y" else [-0.5, count - 0.5]
         drawn["showgrid"] = False
     return drawn

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from conjugant.statistics.answers import Answer, check_choice
-from conjugant.statistics.labels import label, number_text, p_text, value_text, words
+from conjugant.statistics.labels import field_text, label, number_text, p_text, value_text, words
 from conjugant.statistics.sentences import effect_text
 from conjugant.statistics.table import COSTS
 
@@ -89,7 +89,7 @@ def comparison_table(answer: Answer) -> TextTable:
 def _table(items: Sequence[Answer], fields: Sequence[str], cells: Mapping[str, _Cell]) -> TextTable:
     """Parameters share their component's column, and a column with no figure is dropped."""
     settings = _setting_columns(fields)
-    header = list(settings)
+    header = list(map(field_text, settings))
     texts = [[_setting(item, name, settings[name]) for item in items] for name in settings]
     for name, cell in cells.items():
         figures = [cell(item) for item in items]

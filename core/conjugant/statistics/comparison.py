@@ -97,7 +97,7 @@ def _horizon(table: RunTable, pairs: Pairs, cost: str, timed: Mask) -> Array:
     sides: list[Array] = []
     for rows in (pairs.a[timed], pairs.b[timed]):
         cut = table.out_of_budget[rows]
-        seen, projected = np.full((2, len(pairs.cells)), np.nan)
+        seen, projected = np.full(len(pairs.cells), np.nan), np.full(len(pairs.cells), np.nan)
         np.fmin.at(seen, cell[cut], spent[rows][cut])
         np.fmax.at(projected, cell, np.fmax(budget[rows], spent[rows]))
         sides.append(np.where(np.isnan(seen), projected, seen))

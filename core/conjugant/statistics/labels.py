@@ -39,6 +39,12 @@ def value_text(value: Scalar) -> str:
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
+def field_text(field: str) -> str:
+    """A field's heading: "B epsilon" for a comparison's `b.optimizer.epsilon`, else itself."""
+    side, _, own = field.partition(".")
+    return f"{side.upper()} {own.rpartition('.')[2]}" if own and side in ("a", "b") else field
+
+
 def label(settings: Mapping[str, Scalar]) -> str:
     """A short name such as "dimension=8, quickprop epsilon=2"."""
     parts: dict[str, str] = {}
@@ -51,7 +57,7 @@ def label(settings: Mapping[str, Scalar]) -> str:
         elif family in FAMILIES and family in parts:
             parts[family] += f" {parameter}={value_text(value)}"
         else:
-            parts[field] = f"{field}={value_text(value)}"
+            parts[field] = f"{field_text(field)}={value_text(value)}"
     return ", ".join(parts.values())
 
 
