@@ -1,0 +1,68 @@
+"""Learning curves, and their stored form.
+
+A curve is columns of equal length, from epoch 0. It is stored without loss: each column becomes
+integers (a rate its count, a float its bits), whose differences are split by byte and deflated.
+"""
+
+import struct
+import zlib
+from typing import TypeAlias
+
+import numpy as np
+
+from conjugant.arrays import Array
+
+Curve: TypeAlias = dict[str, Array]
+
+COLUMNS = ("evaluations", "loss", "error", "correct_rate")
+COLUMNS += ("validation_error", "validation_correct_rate")
+FORMAT = 1
+# Format, a bit for each column present, unused low bits of the floats, patterns in both splits.
+HEADER = struct.Struct("<BBBII")
+SPARE_BITS = 52 - 23  # of a double's mantissa, where a single's is enough
+
+
+def to_single(values: Array) -> Array:
+    """Round to float32's digits but keep the range of a double, which a steep loss needs."""
+    bits = values.view(np.int64)
+    return ((bits + (1 << SPARE_BITS - 1)) >> SPARE_BITS << SPARE_BITS).view(np.float64)
+
+
+def _scales(patterns: int, validation_patterns: int) -> dict[str, int]:
+    """What makes a whole number of each column that counts something."""
+    return {
+        "evaluations": 1,
+        "correct_rate": patterns,
+        "validation_correct_rate": validation_patterns,
+    }
+
+
+def encode(curve: Curve, single: bool, patterns: int, validation_patterns: int) -> bytes:
+    names = [name for name in COLUMNS if name in curve]
+    scales, spare = _scales(patterns, validation_patterns), SPARE_BITS if single else 0
+    whole = np.zeros((len(names), len(curve["epoch"]) + 1), "<i8")
+    for row, name in zip(whole, names, strict=True):
+        column = curve[name]
+        row[1:] = np.rint(column * scales[name]) if name in scales else column.view("i8") >> spare
+    steps = whole[:, 1:] - whole[:, :-1]
+    unsigned = (steps << 1) ^ (steps >> 63)  # small steps of either sign have empty high bytes
+    planes = unsigned.view(np.uint8).reshape(len(names), -1, 8).transpose(2, 0, 1)
+    present = sum(1 << COLUMNS.index(name) for name in names)
+    header = HEADER.pack(FORMAT, present, spare, patterns, validation_patterns)
+    deflater = zlib.compressobj(memLevel=4, strategy=zlib.Z_RLE)
+    return header + deflater.compress(planes.tobytes()) + deflater.flush()
+
+
+def decode(stored: bytes) -> Curve:
+    version, present, spare, patterns, validation_patterns = HEADER.unpack_from(stored)
+    if version != FORMAT:
+        raise ValueError(f"curve format {version} is from a newer Conjugant")
+    names = [name for bit, name in enumerate(COLUMNS) if present >> bit & 1]
+    planes = np.frombuffer(zlib.decompress(stored[HEADER.size :]), np.uint8).reshape(8, -1)
+    unsigned = planes.T.copy().view("<u8").reshape(len(names), -1)
+    whole = ((unsigned >> 1) ^ -(unsigned & 1)).view(np.int64).cumsum(axis=1)
+    scales = _scales(patterns, validation_patterns)
+    curve = {"epoch": np.arange(whole.shape[1]), "evaluations": whole[0]}
+    for name, row in zip(names[1:], whole[1:], strict=True):
+        curve[name] = row / scales[name] if name in scales else (row << spare).view(np.float64)
+    return curve

@@ -1,0 +1,57 @@
+"""The interface of a data set."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from conjugant.arrays import Array
+from conjugant.components import Component
+
+
+@dataclass(frozen=True)
+class Split:
+    inputs: Array  # (patterns, inputs)
+    labels: Array | None = None  # (patterns,) class numbers from 0
+    targets: Array | None = None  # (patterns, outputs), in place of those that labels imply
+
+
+@dataclass(frozen=True)
+class Data:
+    train: Split
+    validation: Split | None = None
+    test: Split | None = None
+    # What a trained model needs to read raw rows and to name their classes.
+    preparation: Any = None
+    classes: tuple[Any, ...] | None = None
+
+
+class Shape(NamedTuple):
+    """The size of the data, known before any is made. Two classes may share one output."""
+
+    outputs: int
+    train: int
+    validation: int = 0
+    test: int = 0
+    classified: bool = True
+
+
+class Dataset(Component, ABC):
+    """Makes the same data from the same generator. Its parameters are plain values."""
+
+    family = "dataset"
+
+    def default_dimension(self) -> int:
+        return 8
+
+    def defaults(self, dimension: int) -> dict[str, Any]:
+        """The data set's own choice of `hidden`, and of `activation` or `init` if it has one."""
+        return {"hidden": dimension}
+
+    @abstractmethod
+    def shape(self, dimension: int) -> Shape:
+        """The size of the data. Raise `InvalidInput` for a dimension that cannot be had."""
+
+    @abstractmethod
+    def generate(self, dimension: int, rng: np.random.Generator) -> Data: ...

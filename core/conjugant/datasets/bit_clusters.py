@@ -1,0 +1,32 @@
+import numpy as np
+
+from conjugant.datasets.base import Data, Dataset, Shape, Split
+from conjugant.parameters import integer, real
+
+
+class BitClusters(Dataset):
+    """Random bit strings of two classes, each with noisy copies: Møller's first experiment
+    (reconstructed).
+    """
+
+    name = "bit_clusters"
+    centres_per_bit: int = integer(4, "Centres for each dimension.", ge=1, le=10**6)
+    copies: int = integer(9, "Noisy copies of each centre.", le=10**6)
+    flip: float = real(0.2, "Probability that a bit of a copy is flipped.", ge=0, le=1)
+
+    def shape(self, dimension: int) -> Shape:
+        return Shape(outputs=2, train=self.centres_per_bit * dimension * (self.copies + 1))
+
+    def generate(self, dimension: int, rng: np.random.Generator) -> Data:
+        centres, size = self.centres_per_bit * dimension, self.copies + 1
+        bits = rng.random((centres, 1, dimension)) < 0.5
+        labels = (rng.random(centres) < 0.5).astype(np.intp).repeat(size)
+        flips = rng.random((centres, size, dimension), np.float32) < self.flip
+        flips[:, 0] = False
+        bits = (bits ^ flips).reshape(-1, dimension)
+
+        # Equal patterns take the first one's class, or no network could get them all right.
+        packed = np.packbits(bits, axis=1)
+        keys = packed.view(f"S{packed.shape[1]}").ravel()
+        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+        return Data(Split(bits.view(np.int8) * 2 - 1, labels[first[which]]))

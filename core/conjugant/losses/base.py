@@ -1,0 +1,60 @@
+"""The interface of a loss."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from conjugant.activations import Activation
+from conjugant.arrays import Array, Mask, PerRun, dot
+from conjugant.components import Component
+
+
+@dataclass
+class Fit(PerRun):
+    """How a block's outputs meet their targets, as read-only (runs, outputs, patterns) arrays."""
+
+    outputs: Array
+    errors: Array  # output − target
+    activation: Activation
+    net: Array | None = None  # the output units' net inputs, for a loss that is `on_net_input`
+
+    @property
+    def targets(self) -> Array:
+        return self.outputs - self.errors
+
+
+class Loss(Component, PerRun, ABC):
+    """A sum over outputs and patterns. The trainer divides it by the number of patterns.
+
+    Real parameters are (runs, 1, 1) arrays. Only `evaluate` is required.
+    """
+
+    family = "loss"
+    needs_classes: ClassVar[bool] = False
+    # Whether gradient and curvature are taken by the net inputs rather than by the outputs.
+    on_net_input: ClassVar[bool] = False
+    # Whether `adapt` reads the largest error, which costs a pass over the outputs.
+    watches_errors: ClassVar[bool] = False
+
+    @abstractmethod
+    def evaluate(self, fit: Fit) -> tuple[Array, Array]:
+        """Each run's sum (see `total`), and its exact derivative by each output."""
+
+    def curvature(self, fit: Fit, move: Array) -> Array:
+        """Each run's second derivative as the outputs change by `move`; here, by a difference."""
+        step = 1e-6 / np.maximum(np.abs(move).max(axis=(1, 2), keepdims=True), 1e-300)
+        ahead, behind = (
+            self.evaluate(Fit(fit.outputs + shift, fit.errors + shift, fit.activation))[1]
+            for shift in (step * move, -step * move)
+        )
+        return dot(ahead - behind, move) / (2 * step)
+
+    def adapt(self, epoch: int, largest_error: Array) -> Mask | bool:
+        """Follow a schedule, and mark the runs whose loss changed. Their optimizers restart."""
+        return False
+
+    def settled(self) -> Mask | bool:
+        """The runs whose loss will not change while their weights stand still."""
+        return True

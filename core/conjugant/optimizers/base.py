@@ -1,0 +1,36 @@
+"""The interface of an optimizer."""
+
+from abc import ABC, abstractmethod
+
+from conjugant.arrays import Array, Mask, PerRun
+from conjugant.components import Component
+from conjugant.objective import Objective, Point
+
+
+class Optimizer(Component, PerRun, ABC):
+    """Proposes one trial point an epoch for every run of a block.
+
+    Real parameters are (runs, 1) arrays. Keep state in attributes that are arrays with one row for
+    each run: the trainer drops the rows of finished runs. Only `propose` is required.
+    """
+
+    family = "optimizer"
+
+    def start(self, here: Point) -> None:
+        """Assign fresh state. It is called again for runs whose loss has changed."""
+
+    @abstractmethod
+    def propose(self, here: Point, objective: Objective) -> Array:
+        """The weights to try next, as a new (runs, weights) array."""
+
+    def accept(self, here: Point, trial: Point) -> Mask | bool:
+        """Which runs move to the trial point, as (runs, 1). The others stay here."""
+        return True
+
+    def slope_offset(self) -> Array | None:
+        """A term to add to every activation's derivative, in place of the exact gradient."""
+        return None
+
+    def needs_double(self) -> bool:
+        """Whether single precision would spoil the method, so that it always runs in double."""
+        return False

@@ -1,0 +1,21 @@
+import numpy as np
+
+from conjugant.arrays import Array
+from conjugant.objective import Objective, Point
+from conjugant.optimizers.base import Optimizer
+from conjugant.parameters import real
+
+
+class GradientDescent(Optimizer):
+    """Full-batch gradient descent with heavy-ball momentum."""
+
+    name = "gradient_descent"
+    learning_rate: Array = real(0.1, "Step for a unit of gradient.", gt=0)
+    momentum: Array = real(0.95, "Share of the last step that carries over.", ge=0, lt=1)
+
+    def start(self, here: Point) -> None:
+        self.step = np.zeros_like(here.weights)
+
+    def propose(self, here: Point, objective: Objective) -> Array:
+        self.step = self.momentum * self.step - self.learning_rate * here.gradient
+        return here.weights + self.step

@@ -1,0 +1,87 @@
+import numpy as np
+
+from conjugant.arrays import Array, Mask, dot
+from conjugant.objective import Objective, Point
+from conjugant.optimizers.base import Optimizer
+from conjugant.parameters import choice, real
+
+# A trial error that is huge, infinite or NaN would raise λ so far that no step ever moves again.
+WORST_COMPARISON = -1e3
+
+
+class ScaledConjugateGradient(Optimizer):
+    """Møller's scaled conjugate gradient: a trust-region scale λ stands in for the line search.
+
+    M. Møller, "A scaled conjugate gradient algorithm for fast supervised learning", Neural
+    Networks 6, 1993. The letters are the paper's: r is the negative gradient, p the direction,
+    δ the scaled curvature along p, and Δ (`comparison`) the real gain over the predicted one.
+    """
+
+    name = "scg"
+    sigma: Array = real(1e-4, "Step of the gradient difference.", gt=0)
+    lambda_1: Array = real(1e-6, "The first scale λ.", gt=0)
+    curvature: str = choice(
+        "exact",
+        "pᵀHp exactly, or by the paper's difference of gradients, which always runs in double.",
+        ("exact", "difference"),
+    )
+
+    def needs_double(self) -> bool:
+        return self.curvature == "difference"
+
+    def start(self, here: Point) -> None:
+        self.p = -here.gradient
+        self.lam = self.lambda_1
+        self.lam_bar = np.zeros_like(here.value)
+        self.delta = np.zeros_like(here.value)
+        self.success = np.ones_like(here.value, bool)
+        self.k = np.zeros_like(here.value, int)
+
+    def propose(self, here: Point, objective: Objective) -> Array:
+        p, r = self.p, -here.gradient
+        self.p_squared = p_squared = dot(p, p)
+
+        # After a success, measure the curvature along the new direction.
+        delta = self.delta
+        if self.success.any():
+            delta = np.where(self.success, self._curvature(here, objective), delta)
+
+        # Scale it, and where it is not positive, raise λ until it is.
+        delta = delta + (self.lam - self.lam_bar) * p_squared
+        indefinite = delta <= 0
+        if indefinite.any():
+            raised = 2 * (self.lam - delta / p_squared)
+            delta = np.where(indefinite, -delta + self.lam * p_squared, delta)
+            self.lam = np.where(indefinite, raised, self.lam)
+
+        # Step to the minimum of the quadratic model. With no slope or no trust left, stay.
+        self.delta, self.mu = delta, dot(p, r)
+        self.alpha = np.where((self.mu == 0) | np.isinf(self.lam), 0, self.mu / delta)
+        return here.weights + np.where(self.alpha == 0, 0, self.alpha * p)
+
+    def _curvature(self, here: Point, objective: Objective) -> Array:
+        if self.curvature == "exact":
+            return objective.curvature(here, self.p, self.success)
+        sigma_k = self.sigma / np.sqrt(self.p_squared)
+        ahead = objective.evaluate(here.weights + sigma_k * self.p, self.success)
+        return dot(self.p, ahead.gradient - here.gradient) / sigma_k
+
+    def accept(self, here: Point, trial: Point) -> Mask:
+        # Δ = 2δ(E(w) − E(w + αp))/μ², written with α = μ/δ because μ² may overflow.
+        comparison = 2 * (here.value - trial.value) / (self.alpha * self.mu)
+        comparison = np.fmax(comparison, WORST_COMPARISON)
+        self.success = success = comparison >= 0
+        self.k = self.k + 1
+
+        # On success take the next conjugate direction, or restart every n-th epoch.
+        r, new_r = -here.gradient, -trial.gradient
+        beta = (dot(new_r, new_r) - dot(new_r, r)) / self.mu
+        beta[self.k % r.shape[1] == 0] = 0
+        self.p = np.where(success, new_r + beta * self.p, self.p)
+        self.lam_bar = np.where(success, 0, self.lam)
+
+        # Trust the model more where it predicted well, and less where it did badly.
+        lam = np.where(comparison >= 0.75, self.lam / 4, self.lam)
+        growth = self.delta * (1 - comparison) / self.p_squared
+        self.lam = np.where(comparison < 0.25, lam + growth, lam)
+        return success

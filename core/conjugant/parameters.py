@@ -1,0 +1,70 @@
+"""A parameter is declared once; validation, the JSON schema and the catalog follow from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+
+from conjugant.arrays import Scalar
+from conjugant.errors import InvalidInput, unknown
+
+LARGEST_INTEGER = 2**63 - 1  # what both databases hold exactly
+
+
+@dataclass(frozen=True)
+class Parameter:
+    default: Scalar
+    about: str
+    annotation: Any
+    choices: tuple[str, ...] = ()
+    per_run: bool = False  # whether runs that differ in it can share a block
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Scalar]:
+        return TypeAdapter(self.annotation)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: item for name, item in vars(self).items() if name != "_adapter"}
+
+    def check(self, value: object, field: str) -> Scalar:
+        """The value in its one canonical spelling, so that 1, 1.0 and 1e0 are the same run."""
+        if self.choices and value not in self.choices:
+            raise unknown(field.rpartition(".")[2], value, self.choices, field)
+        if isinstance(value, bool) and self.annotation is not bool:
+            raise InvalidInput(f"expected a number, not {str(value).lower()}", field)
+        try:
+            return self._adapter.validate_python(value)
+        except ValidationError as error:
+            reason = error.errors()[0]["msg"].removeprefix("Value error, ")
+            reason = reason.removeprefix("Input ")
+            raise InvalidInput(f"{reason} (got {value!r:.60})", field) from None
+
+    def schema(self) -> dict[str, Any]:
+        default = {} if self.default is None else {"default": self.default}
+        return self._adapter.json_schema() | {"description": self.about} | default
+
+
+def real(default: float, about: str, **bounds: Any) -> Any:
+    """A number. In an optimizer or loss it becomes an array with one row for each run.
+
+    `bounds` are `gt`, `ge`, `lt` and `le`.
+    """
+    positive_zero = AfterValidator(lambda number: number + 0.0)
+    annotation = Annotated[float, Field(allow_inf_nan=False, **bounds), positive_zero]
+    return Parameter(float(default), about, annotation, per_run=True)
+
+
+def integer(default: int | None, about: str, *, ge: int = 0, le: int = LARGEST_INTEGER) -> Any:
+    """A whole number, the same for all runs of a block."""
+    return Parameter(default, about, Annotated[int, Field(ge=ge, le=le)])
+
+
+def flag(default: bool, about: str) -> Any:
+    """True or false, the same for all runs of a block."""
+    return Parameter(default, about, bool)
+
+
+def choice(default: str | None, about: str, among: tuple[str, ...]) -> Any:
+    """One of a few words, the same for all runs of a block."""
+    return Parameter(default, about, Literal[among], choices=among)

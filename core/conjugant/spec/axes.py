@@ -1,0 +1,101 @@
+"""The axes of a grid: checked values, whose number is known before they are multiplied out."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from conjugant.catalog import Catalog
+from conjugant.errors import InvalidInput, unknown
+from conjugant.parameters import LARGEST_INTEGER, Parameter
+from conjugant.spec.settings import MOST_RUNS, SEED
+
+
+def listed(given: object, field: str) -> list[Any]:
+    if given == []:
+        raise InvalidInput("an empty list leaves no runs; give a value or leave the key out", field)
+    return given if isinstance(given, list) else [given]
+
+
+def value_axis(parameter: Parameter, given: object, field: str) -> list[Any]:
+    """The distinct values, in order. None stands for the default."""
+    values = (
+        parameter.default if value is None else parameter.check(value, field)
+        for value in listed(given, field)
+    )
+    return list(dict.fromkeys(values))
+
+
+@dataclass
+class ComponentAxis:
+    """Components, each with axes of its own that multiply it alone."""
+
+    entries: list[dict[str, list[Any]]]
+
+    @property
+    def size(self) -> int:
+        return sum(math.prod(map(len, entry.values())) for entry in self.entries)
+
+    def values(self) -> list[dict[str, Any]]:
+        return [
+            dict(zip(entry, values, strict=True))
+            for entry in self.entries
+            for values in product(*entry.values())
+        ]
+
+
+def component_axis(
+    family: str,
+    given: object,
+    catalog: Catalog,
+    dotted: Mapping[str, object] | None = None,
+    prefix: str = "",
+    partial: bool = False,
+) -> ComponentAxis:
+    """`dotted` parameters go to every component that has them; `partial` adds no defaults."""
+    field, entries, offered = prefix + family, [], set()
+    for item in listed(given, field):
+        written = dict(item) if isinstance(item, dict) else {"name": item}
+        if "name" not in written:
+            raise InvalidInput("a component needs a `name` beside its parameters", field)
+        component = catalog.find(family, written.pop("name"), field)
+        parameters = component.parameters()
+        if written.pop("version", component.version) != component.version:
+            message = f"{component.name} has changed since; leave `version` out to use it as it is"
+            raise InvalidInput(message, f"{field}.version")
+        for key in written.keys() - parameters.keys():
+            raise unknown(f"{component.name} parameter", key, parameters, f"{field}.{key}")
+        written |= {key: value for key, value in (dotted or {}).items() if key in parameters}
+        offered |= parameters.keys()
+
+        entry = {"name": [component.name]}
+        for key, parameter in parameters.items():
+            if key in written or not partial:
+                entry[key] = value_axis(parameter, written.get(key), f"{field}.{key}")
+        entries.append(entry | ({"version": [component.version]} if component.version else {}))
+    for key in (dotted or {}).keys() - offered:
+        raise unknown(f"{family} parameter", key, offered, f"{field}.{key}")
+    return ComponentAxis(entries)
+
+
+def seed_axis(given: object, field: str) -> Sequence[int]:
+    """Rising seeds from a count, a list, or a mapping with `start` and `count`."""
+    if isinstance(given, list):
+        return tuple(sorted({_whole(seed, field) for seed in listed(given, field)}))
+    span = given if isinstance(given, dict) else {"count": given}
+    for key in span.keys() - {"start", "count"}:
+        raise unknown("key", key, ("start", "count"), f"{field}.{key}")
+    start, count = _whole(span.get("start", 0), field), _whole(span.get("count"), field)
+    if not 1 <= count <= MOST_RUNS:
+        message = f"a count must be from 1 to {MOST_RUNS:,}; for the one seed {count}, write [{count}]"
+        raise InvalidInput(message, field)
+    if start + count - 1 > LARGEST_INTEGER:
+        raise InvalidInput(f"the largest seed is {LARGEST_INTEGER}", field)
+    return range(start, start + count)
+
+
+def _whole(value: object, field: str) -> int:
+    if isinstance(value, float) and abs(value) > 2**53:
+        raise InvalidInput(f"{value} is too large to be exact; write it without a point", field)
+    return int(SEED.check(value, field) or 0)

@@ -1,0 +1,144 @@
+"""A configuration: all that decides a run but its seed, with every default written out."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from conjugant.arrays import Scalar
+from conjugant.catalog import FAMILIES, Catalog
+from conjugant.datasets.base import Shape
+from conjugant.errors import InvalidInput
+from conjugant.network import layer_shapes
+from conjugant.spec.axes import component_axis
+from conjugant.spec.settings import (
+    MOST_RUN_BYTES,
+    MOST_RUN_OPERATIONS,
+    SETTINGS,
+    hidden_layers,
+)
+
+Config: TypeAlias = dict[str, Any]
+
+# Raise this with any change that alters a built-in component's results: old runs are then kept,
+# but not reused.
+NUMERICS = 1
+
+
+@dataclass(frozen=True)
+class Size:
+    """What one run of a configuration takes, by arithmetic alone."""
+
+    layers: tuple[int, ...]
+    shape: Shape
+
+    @property
+    def weights(self) -> int:
+        return sum(units * fan_in for units, fan_in in layer_shapes(self.layers))
+
+    @property
+    def patterns(self) -> int:
+        return self.shape.train + self.shape.validation + self.shape.test
+
+    @property
+    def operations(self) -> int:
+        """Multiply-adds in an epoch, with a sigmoid counted as thirty."""
+        return 3 * self.patterns * (self.weights + 30 * sum(self.layers[1:]))
+
+    @property
+    def data_bytes(self) -> int:
+        return 8 * self.patterns * (self.layers[0] + self.layers[-1])
+
+    def working_bytes(self, config: Config) -> int:
+        """A generous bound on the arrays of one run, apart from its data."""
+        item = 4 if config["precision"] == "single" else 8
+        activities = self.patterns * (5 * item * sum(self.layers[1:-1]) + 64 * self.layers[-1])
+        vectors = 16 + 2 * config["optimizer"].get("memory", 0)
+        return int(activities + 8 * vectors * self.weights + 96 * config["max_epochs"])
+
+
+def size_of(config: Config, catalog: Catalog) -> Size:
+    shape = catalog.build("dataset", config["dataset"]).shape(config["dimension"])
+    return Size((config["dimension"], *hidden_layers(config["hidden"]), shape.outputs), shape)
+
+
+def resolve(chosen: Mapping[str, Any], catalog: Catalog) -> tuple[Config, Size]:
+    """Fill in what a grid point leaves to its data set, and refuse what cannot be run."""
+    dataset = catalog.build("dataset", chosen["dataset"])
+    dimension = chosen["dimension"] or dataset.default_dimension()
+    shape = dataset.shape(dimension)
+    stop = "validation" if shape.validation else "solved" if shape.classified else "budget"
+    config = {"activation": "tanh", "init": "uniform", "stop": stop} | dataset.defaults(dimension)
+    config["dimension"] = dimension
+    config |= {key: value for key, value in chosen.items() if value is not None}
+    if chosen["init"] is None:
+        [config["init"]] = component_axis("init", config["init"], catalog).values()
+    if config["stop"] != "validation":
+        config["patience"] = None
+    config = {key: config.get(key) for key in (*FAMILIES, *SETTINGS)} | {"numerics": NUMERICS}
+
+    _check_pairing(config, shape, catalog)
+    size = Size((dimension, *hidden_layers(config["hidden"]), shape.outputs), shape)
+    _check_size(config, size)
+    return config, size
+
+
+def _check_pairing(config: Config, shape: Shape, catalog: Catalog) -> None:
+    dataset, loss = config["dataset"]["name"], catalog.find("loss", config["loss"]["name"])
+    mend = "change it, or drop the pair with `exclude`"
+    if config["stop"] == "validation" and not shape.validation:
+        raise InvalidInput(f"{dataset} has no validation split; use solved or budget", "stop")
+    if config["stop"] == "solved" and not shape.classified:
+        raise InvalidInput(f"{dataset} has no classes to get right; use budget", "stop")
+    if loss.needs_classes and not shape.classified:
+        message = f"{loss.name} needs classes, and {dataset} has continuous targets; {mend}"
+        raise InvalidInput(message, "loss")
+    if loss.on_net_input and config["activation"] == "linear":
+        message = f"{loss.name} reads outputs as probabilities, which linear units are not; {mend}"
+        raise InvalidInput(message, "loss")
+
+
+def _check_size(config: Config, size: Size) -> None:
+    network = f"a {'-'.join(map(str, size.layers))} network on {size.patterns:,} patterns"
+    if (needed := size.data_bytes + size.working_bytes(config)) > MOST_RUN_BYTES:
+        raise InvalidInput(
+            f"{network} needs about {needed / 2**30:,.0f} GiB a run, and the limit is "
+            f"{MOST_RUN_BYTES // 2**30}; lower dimension or hidden",
+            "dimension" if size.data_bytes > MOST_RUN_BYTES / 2 else "hidden",
+        )
+    if (operations := size.operations * config["max_epochs"]) > MOST_RUN_OPERATIONS:
+        raise InvalidInput(
+            f"{network} may take {operations:.1e} operations a run, and the limit is "
+            f"{MOST_RUN_OPERATIONS:.0e}; lower max_epochs or hidden",
+            "max_epochs",
+        )
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def block_key(config: Config, size: Size, catalog: Catalog) -> str:
+    """Equal for configurations whose runs can advance in lock step."""
+    shared = {key: value for key, value in config.items() if key not in ("init", "data_seed")}
+    shared["dataset"] = [config["dataset"]["name"], config["dataset"].get("version"), size.shape]
+    for family in ("optimizer", "loss"):
+        parameters = catalog.find(family, config[family]["name"]).parameters()
+        shared[family] = {
+            key: value
+            for key, value in config[family].items()
+            if key not in parameters or not parameters[key].per_run
+        }
+    return digest(shared)
+
+
+def flatten(config: Config) -> dict[str, Scalar]:
+    """The settings under the names that filters and summaries use, the main ones first."""
+    flat: dict[str, Scalar] = dict.fromkeys(("dataset", "dimension", "optimizer", "loss"))
+    for key, value in config.items():
+        if isinstance(value, dict):
+            flat |= {key if name == "name" else f"{key}.{name}": value[name] for name in value}
+        else:
+            flat[key] = value
+    return flat

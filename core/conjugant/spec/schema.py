@@ -1,0 +1,57 @@
+"""The JSON schema of a spec, from the same declarations that check it."""
+
+from typing import Any
+
+from conjugant.catalog import FAMILIES, Catalog
+from conjugant.components import Component
+from conjugant.spec.settings import DEFAULT_COMPONENTS, DEFAULT_SEEDS, MOST_RUNS, SEED, SETTINGS
+from conjugant.text import LONGEST_NAME
+
+Schema = dict[str, Any]
+
+
+def _axis(schema: Schema) -> Schema:
+    return {"anyOf": [schema, {"type": "array", "items": schema, "minItems": 1}]}
+
+
+def _mapping(properties: Schema, **more: Any) -> Schema:
+    return {"type": "object", "properties": properties, "additionalProperties": False, **more}
+
+
+def _component(component: type[Component]) -> Schema:
+    parameters = {key: _axis(each.schema()) for key, each in component.parameters().items()}
+    return _mapping(
+        {"name": {"const": component.name}} | parameters,
+        required=["name"],
+        title=component.name,
+        description=component.about(),
+    )
+
+
+def spec_schema(catalog: Catalog) -> Schema:
+    axes = {key: _axis(parameter.schema()) for key, parameter in SETTINGS.items()}
+    for family in FAMILIES:
+        known = catalog.families[family]
+        # Uploaded data sets come and go, so their names cannot be listed here.
+        names = {"examples" if family == "dataset" else "enum": list(known)}
+        axes[family] = _axis({"anyOf": [{"type": "string"} | names, *map(_component, known.values())]})
+        if family in DEFAULT_COMPONENTS:
+            axes[family]["default"] = DEFAULT_COMPONENTS[family]
+    count = {"type": "integer", "minimum": 1, "maximum": MOST_RUNS}
+    seeds = [
+        count,
+        {"type": "array", "items": SEED.schema(), "minItems": 1},
+        _mapping({"start": SEED.schema(), "count": count}, required=["count"]),
+    ]
+    grids = {"type": "array", "items": {"type": "object"}}
+    return _mapping(
+        {"name": {"type": "string", "minLength": 1, "maxLength": LONGEST_NAME}}
+        | axes
+        | {
+            "seeds": {"anyOf": seeds, "default": DEFAULT_SEEDS},
+            "exclude": grids | {"description": "Partial matches to drop."},
+            "include": grids | {"description": "Further grids, which inherit the other axes."},
+        },
+        patternProperties={rf"^({'|'.join(FAMILIES)})\.": {}},
+        examples=[{"dimension": [8, 12], "optimizer": ["scg", "quickprop"], "seeds": 5}],
+    )

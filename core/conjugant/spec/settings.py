@@ -1,0 +1,55 @@
+"""The keys of a spec that are plain values, and the limits on a sweep."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from conjugant.activations import ACTIVATIONS
+from conjugant.parameters import Parameter, choice, integer
+
+MOST_RUNS = 5_000_000
+MOST_CONFIGURATIONS = 100_000
+MOST_RUN_BYTES = 8 * 2**30
+MOST_RUN_OPERATIONS = 1e15  # multiply-adds over the whole budget: about a day on one core
+MOST_LAYERS = 100
+DEFAULT_SEEDS = 5
+
+
+def hidden_layers(hidden: int | str) -> list[int]:
+    return [int(units) for units in str(hidden).split("x")] if hidden else []
+
+
+def _spell_hidden(hidden: int | str) -> int | str:
+    text = str(hidden).strip().lower()
+    if not re.fullmatch(rf"0|[1-9][0-9]{{0,8}}(x[1-9][0-9]{{0,8}}){{0,{MOST_LAYERS - 1}}}", text):
+        raise ValueError(
+            f'should be a number of units, "16x8" for several layers (up to {MOST_LAYERS}), or 0'
+        )
+    return text if "x" in text else int(text)
+
+
+# A default of None leaves the choice to the data set.
+SETTINGS: dict[str, Parameter] = {
+    "dimension": integer(None, "Inputs of a generated data set.", ge=1, le=10**6),
+    "hidden": Parameter(
+        None,
+        'Hidden units: 12, "16x8" for two layers, 0 for none.',
+        Annotated[int | str, AfterValidator(_spell_hidden)],
+    ),
+    "activation": choice(None, "Of hidden and output units.", tuple(ACTIVATIONS)),
+    "data_seed": integer(None, "One fixed data set for all seeds. Unset, data follows the seed."),
+    "max_epochs": integer(2000, "The budget of a run.", le=10**6),
+    "stop": choice(
+        None,
+        "End a run when all training patterns are right, when validation stops improving, or "
+        "only at the budget.",
+        ("solved", "validation", "budget"),
+    ),
+    "patience": integer(
+        100, "Epochs without a better validation rate or error that end a run.", ge=1, le=10**6
+    ),
+    "precision": choice("single", "Of the products and hidden layers.", ("single", "double")),
+}
+DEFAULT_COMPONENTS = {"dataset": "bit_clusters", "optimizer": "scg", "loss": "exponential"}
+SEED = integer(None, "A seed.")

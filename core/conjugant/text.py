@@ -1,0 +1,19 @@
+"""Names that users give to things."""
+
+import unicodedata
+
+from conjugant.errors import InvalidInput
+
+LONGEST_NAME = 200
+
+
+def is_plain(text: str) -> bool:
+    """Whether it is free of what a database refuses or a terminal obeys."""
+    return not any(unicodedata.category(character) in ("Cc", "Cs") for character in text)
+
+
+def check_name(name: object, field: str) -> str:
+    text = str(name)
+    if isinstance(name, list | dict) or not 0 < len(text) <= LONGEST_NAME or not is_plain(text):
+        raise InvalidInput(f"should be one line of 1 to {LONGEST_NAME} characters", field)
+    return text

@@ -1,0 +1,145 @@
+"""From configurations and seeds to results."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from cachetools import LRUCache
+
+from conjugant.activations import ACTIVATIONS
+from conjugant.arrays import Array
+from conjugant.catalog import Catalog
+from conjugant.curves import COLUMNS, to_single
+from conjugant.datasets.base import Data, Split
+from conjugant.model import Model
+from conjugant.network import split_layers
+from conjugant.optimizers.base import Optimizer
+from conjugant.spec.config import Config, Size, digest, size_of
+from conjugant.training.loop import Ending, Stopping, train_block
+from conjugant.training.network_objective import NetworkObjective
+from conjugant.training.result import Result
+from conjugant.training.scoring import Scorer
+
+DATA_STREAM, WEIGHT_STREAM = 0, 1
+BLOCK_BYTES = 48 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
+SHARED_DATA_BYTES = 2**20  # larger data is never copied for each run of a block
+UFUNC_BUFFER = 64  # NumPy copies strided operands whose rows are shorter than its buffer
+
+_recent_data: LRUCache[tuple[str, int], tuple[Data, int]] = LRUCache(
+    128 * 2**20, getsizeof=lambda entry: min(entry[1] + 2000, 128 * 2**20)
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    config: Config
+    seed: int
+
+    @property
+    def data_seed(self) -> int:
+        return self.seed if self.config["data_seed"] is None else self.config["data_seed"]
+
+
+def generator(seed: int, stream: int) -> np.random.Generator:
+    """A seed gives the same data and initial weights under every optimizer and loss."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(stream,)))
+
+
+def data_key(run: Run) -> tuple[str, int]:
+    return digest([run.config["dataset"], run.config["dimension"]]), run.data_seed
+
+
+def data_for(run: Run, catalog: Catalog) -> Data:
+    """The run's data, made once for all the runs that use it soon after each other."""
+    key = data_key(run)
+    if key not in _recent_data:
+        dataset = catalog.build("dataset", run.config["dataset"])
+        data = dataset.generate(run.config["dimension"], generator(run.data_seed, DATA_STREAM))
+        splits = filter(None, (data.train, data.validation, data.test))
+        arrays = (each for split in splits for each in vars(split).values() if each is not None)
+        _recent_data[key] = data, sum(each.nbytes for each in arrays)
+    return _recent_data[key][0]
+
+
+def initial_weights(run: Run, size: Size, catalog: Catalog) -> Array:
+    init = catalog.build("init", run.config["init"])
+    return init.weights(generator(run.seed, WEIGHT_STREAM), size.layers)
+
+
+def train_runs(runs: Sequence[Run], catalog: Catalog) -> Iterator[tuple[int, Result]]:
+    """Train runs of one block key in blocks of bounded memory. Yields each with its position."""
+    size = size_of(runs[0].config, catalog)
+    shares_data = size.data_bytes > SHARED_DATA_BYTES
+    run_bytes = size.working_bytes(runs[0].config) + (0 if shares_data else size.data_bytes)
+    groups = defaultdict(list)
+    for position, run in enumerate(runs):
+        groups[data_key(run) if shares_data else None].append(position)
+    for group in groups.values():
+        blocks = min(len(group), -(-len(group) * run_bytes // BLOCK_BYTES))
+        for positions in np.array_split(group, blocks):
+            block = [runs[position] for position in positions]
+            data = [data_for(run, catalog) for run in block]
+            weights = np.stack([initial_weights(run, size, catalog) for run in block])
+            results = train_together([run.config for run in block], data, weights, size, catalog)
+            yield from zip(positions.tolist(), results, strict=True)
+
+
+def assemble(
+    configs: Sequence[Config], data: Sequence[Data], size: Size, catalog: Catalog
+) -> tuple[NetworkObjective, Optimizer]:
+    first = configs[0]
+    optimizer, loss = (
+        catalog.find(family, first[family]["name"]).for_block([c[family] for c in configs], axes)
+        for family, axes in (("optimizer", 2), ("loss", 3))
+    )
+    single = first["precision"] == "single" and not optimizer.needs_double()
+
+    def scorer(splits: list[Split]) -> Scorer:
+        activation = ACTIVATIONS[first["activation"]]
+        return Scorer(size.layers, activation, splits, np.float32 if single else np.float64)
+
+    train = scorer([each.train for each in data])
+    validating = [each.validation for each in data if each.validation]
+    validation = scorer(validating) if validating else None
+    return NetworkObjective(loss, train, validation, optimizer.slope_offset()), optimizer
+
+
+def train_together(
+    configs: Sequence[Config], data: Sequence[Data], weights: Array, size: Size, catalog: Catalog
+) -> list[Result]:
+    """Train one block, with a configuration, data and a row of weights for each run."""
+    first = configs[0]
+    stopping = Stopping(first["stop"], first["max_epochs"], first["patience"])
+    # Overflow is no fault here: it is a refused step or a diverged run.
+    with np.errstate(all="ignore"):
+        np.setbufsize(UFUNC_BUFFER)
+        objective, optimizer = assemble(configs, data, size, catalog)
+        endings = sorted(train_block(objective, optimizer, weights, stopping), key=lambda e: e.index)
+        return [
+            _result(ending, first, each, size, objective.train)
+            for ending, each in zip(endings, data, strict=True)
+        ]
+
+
+def _result(ending: Ending, config: Config, data: Data, size: Size, train: Scorer) -> Result:
+    history = ending.history
+    rounded = to_single(history) if config["precision"] == "single" else history
+    curve = {"epoch": np.arange(history.shape[1]), "evaluations": history[0].astype(np.int64)}
+    for row, name in islice(enumerate(COLUMNS), 1, None):
+        is_rate = name.endswith("rate")
+        if (data.validation or "validation" not in name) and (train.classified or not is_rate):
+            curve[name] = history[row] if is_rate else rounded[row]
+
+    # The test split is seen here alone, after the weights have been chosen.
+    test_rate, dtype = None, train.network.dtype
+    if data.test and train.classified:
+        test = Scorer(size.layers, train.activation, [data.test], dtype)
+        test_rate = float(test.score(ending.weights[None])[2][0])
+    classes = data.classes
+    if classes is None and data.train.targets is None:
+        classes = tuple(range(max(2, size.layers[-1])))
+    weights = split_layers(ending.weights, size.layers)
+    model = Model(weights, config["activation"], dtype.name, classes, data.preparation)
+    return Result(ending.outcome, ending.seconds, curve, model, ending.best_epoch, test_rate)
