@@ -182,9 +182,9 @@ def _row_lines(
             lines.append(line)
         elif "".join(row).strip(" \t\x1a"):
             raise InvalidInput(
-                f"line {line} has {len(row)} fields separated by {delimiter!r} where most have "
-                f"{width}: {shown(delimiter.join(row))}; mend or remove it, give the delimiter, "
-                "or give skip_rows if it is above the table",
+                f"line {line} does not have the usual {width} fields separated by {delimiter!r}, "
+                f"but {len(row)}: {shown(delimiter.join(row))}; mend or remove it, "
+                "give the delimiter, or give skip_rows if it is above the table",
                 "delimiter" if lines else "skip_rows",
             )
         elif not notes or not notes[-1].endswith("blank."):

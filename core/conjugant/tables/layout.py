@@ -128,11 +128,11 @@ def _is_header(rows: Sequence[Row], expected: Expected) -> bool | None:
         share = sum(recurs) / len(recurs)
         return None if 1 / 3 <= share <= 1 / 2 else share < 1 / 3
     if not any(numbers):
-        return True
+        return None if any(recurs) else True
     if not all(numbers):
         return not any(recurs) if recurs else None
     if _counts_columns(first):
-        return True if recurs and not any(recurs) else None
+        return True if len(numbers) < len(cells) else None  # Numbers above words are names.
     # Years above the numbers and a word above the classes, or else a row of a rare class.
     return None if recurs and not any(recurs) and len(body) >= 10 else False
 

@@ -16,32 +16,41 @@ from conjugant.tables.table import default_name
 
 def read_parquet(content: bytes) -> Grid:
     try:
-        metadata = pq.read_metadata(pa.BufferReader(content))
-        check_shape(metadata.num_rows, metadata.num_columns)
-        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
-        check_expansion(sum(group.total_byte_size for group in groups))
-        leaves = range(metadata.num_columns)
-        # Lists hold any number of values in a row.
-        values = sum(group.column(leaf).num_values for group in groups for leaf in leaves)
-        check_shape(values // max(len(leaves), 1), len(leaves))
-        # As dictionaries, so that repeated text is measured before it is written out.
-        paths = [metadata.schema.column(leaf).path for leaf in leaves]
-        table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=paths).read(
-            use_threads=False
-        )
-        check_expansion(sum(map(_text_bytes, table.columns)))
-        columns = [_plain(column) for column in table.columns]
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        schema, columns = _read_columns(pa.BufferReader(content))
+        names = schema.names
+        index = (schema.pandas_metadata or {}).get("index_columns", [])
+    except InvalidInput:
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
         raise InvalidInput(f"the Parquet file is damaged: {str(error)[:200]}", "file") from None
     # Pandas writes its index after the columns, where it would pass for the target.
-    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    names = table.column_names
     order = sorted(range(len(names)), key=lambda at: names[at] not in index)
-    grid = Grid([columns[at] for at in order], np.arange(table.num_rows) + 1, "row")
+    rows = max(map(len, columns), default=0)
+    grid = Grid([columns[at] for at in order], np.arange(rows) + 1, "row")
     grid.name_columns([names[at] for at in order])
     if any(name in index for name in names):
         grid.notes.append("The data frame's index counts as the first column.")
     return grid
+
+
+def _read_columns(source: pa.BufferReader) -> tuple[pa.Schema, list[pa.ChunkedArray]]:
+    # Leave each column chunk's own metadata alone: if it is damaged, Arrow aborts the process.
+    metadata = pq.read_metadata(source)
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    check_shape(sum(group.num_rows for group in groups), metadata.num_columns)
+    check_expansion(sum(group.total_byte_size for group in groups))
+    # As dictionaries, so that repeated text is measured before it is written out.
+    paths = [metadata.schema.column(leaf).path for leaf in range(metadata.num_columns)]
+    file = pq.ParquetFile(source, read_dictionary=paths)
+    schema = file.schema_arrow
+    # Lists can be of any size and are no inputs, so they are not unpacked.
+    flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
+    table = file.read(flat if len(flat) < len(schema) else None, use_threads=False)
+    table.validate(full=True)
+    check_expansion(sum(map(_text_bytes, table.columns)))
+    unread = pa.chunked_array([pa.nulls(table.num_rows, pa.binary())])
+    read = map(_plain, table.columns)
+    return schema, [unread if pa.types.is_nested(field.type) else next(read) for field in schema]
 
 
 def _text_bytes(column: pa.ChunkedArray) -> int:
@@ -54,7 +63,9 @@ def _text_bytes(column: pa.ChunkedArray) -> int:
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Numbers as they are and the rest as text. Lists and raw bytes stay, to be refused if used."""
+    """Numbers as they are and the rest as text. Raw bytes stay, to be refused if they are used."""
+    if pa.types.is_float16(column.type):  # Arrow computes little in half precision.
+        return column.cast(pa.float32())
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return column
     if pa.types.is_boolean(column.type):

@@ -12,6 +12,7 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
+    CellError,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -29,12 +30,13 @@ _CELL_ROW = re.compile(rb"""\sr=["'][A-Za-z]{0,7}([0-9]{1,10})""")
 def read_workbook(content: bytes, options: ReadOptions) -> Grid:
     try:
         _check_size(content)
-        sheet = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(content)), options.sheet)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheet = _choose_sheet(workbook, options.sheet)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InvalidInput(f"the workbook is damaged or locked: {error}", "file") from None
     check_shape(sheet.height - 1, sheet.width)
     skipped = options.skip_rows or 0
-    rows = islice(sheet.iter_rows(), skipped, None)
+    rows = islice(sheet.iter_rows(preserve_errors=True), skipped, None)
     batches = []
     while batch := list(islice(rows, _BATCH_ROWS)):
         batches.append(
@@ -47,7 +49,9 @@ def read_workbook(content: bytes, options: ReadOptions) -> Grid:
     if not columns:
         raise InvalidInput(f"sheet {shown(sheet.name)} has no rows left", "skip_rows")
     lines = np.arange(len(columns[0])) + skipped + 1
-    return Grid(columns, lines, "row", notes=[f"Read sheet {shown(sheet.name)}."])
+    others = ", ".join(shown(name) for name in workbook.sheet_names if name != sheet.name)
+    note = f"Read sheet {shown(sheet.name)}" + (f", and not {others}." if others else ".")
+    return Grid(columns, lines, "row", notes=[note])
 
 
 def _check_size(content: bytes) -> None:
@@ -82,25 +86,28 @@ def _column_number(letters: bytes) -> int:
 
 def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     if wanted is not None:
-        sheets = [workbook.get_sheet_by_index(find(wanted, workbook.sheet_names, "sheet", "sheet"))]
+        names = [workbook.sheet_names[find(wanted, workbook.sheet_names, "sheet", "sheet")]]
     else:
-        sheets = [
-            workbook.get_sheet_by_name(sheet.name)
+        names = [
+            sheet.name
             for sheet in workbook.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         ]
+    sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     filled = [sheet for sheet in sheets if sheet.height]
     if not filled:
         raise InvalidInput("the sheet has no rows", "sheet")
-    if len(filled) > 1:
-        listed = ", ".join(f"{shown(sheet.name)} ({sheet.height:,} rows)" for sheet in filled)
+    # A sheet of remarks is too small to train on, so it leaves no doubt.
+    tables = [sheet for sheet in filled if sheet.width > 1 and sheet.height > 3] or filled
+    if len(tables) > 1:
+        listed = ", ".join(f"{shown(sheet.name)} ({sheet.height:,} rows)" for sheet in tables)
         raise InvalidInput(f"several sheets hold data: {listed}; name one", "sheet")
-    return filled[0]
+    return tables[0]
 
 
 def _text(cell: object, decimal: str | None) -> str:
     if not isinstance(cell, float):
-        return str(cell).strip()
+        return cell.value if isinstance(cell, CellError) else str(cell).strip()
     text = repr(cell).removesuffix(".0")
     if text[-4:-3] == "." and text[-3:].isdigit():
         text += "0"  # The workbook knows that 1.234 is not a thousand: keep that certain.
