@@ -134,4 +134,5 @@ def train(run, catalog=BUILT_IN):
                 or not (tried @ tried <= 1e60 or kept is not tried)
                 or np.isnan(tried[0])
             ):
-                return curve
+                break
+    return curve

@@ -1,6 +1,9 @@
 from . import baldi_hornik as baldi_hornik
 from .arrays import dot as dot
 from .arrays import total as total
+from .client.client import Client as Client
+from .client.handles import Run as Run
+from .client.handles import Sweep as Sweep
 from .datasets.base import Data as Data
 from .datasets.base import Dataset as Dataset
 from .datasets.base import Shape as Shape

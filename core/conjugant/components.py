@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -18,20 +17,23 @@ class Component:
     family: ClassVar[str]
     # Names the code or content of a component that is not built in. It is part of a run's key.
     version: ClassVar[str | None] = None
+    _parameters: ClassVar[dict[str, Parameter]]
 
     def __init__(self, **values: Any) -> None:
         for name, parameter in self.parameters().items():
             setattr(self, name, values.get(name, parameter.default))
 
-    @classmethod
-    @cache
-    def parameters(cls) -> dict[str, Parameter]:
-        return {
+    def __init_subclass__(cls) -> None:
+        cls._parameters = {
             name: item
             for base in reversed(cls.__mro__)
             for name, item in vars(base).items()
             if isinstance(item, Parameter)
         }
+
+    @classmethod
+    def parameters(cls) -> dict[str, Parameter]:
+        return cls._parameters
 
     @classmethod
     def about(cls) -> str:

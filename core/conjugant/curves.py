@@ -14,7 +14,7 @@ from conjugant.arrays import Array
 
 Curve: TypeAlias = dict[str, Array]
 
-COLUMNS = ("evaluations", "loss", "error", "correct_rate")
+COLUMNS: tuple[str, ...] = ("evaluations", "loss", "error", "correct_rate")
 COLUMNS += ("validation_error", "validation_correct_rate")
 FORMAT = 1
 # Format, a bit for each column present, unused low bits of the floats, patterns in both splits.

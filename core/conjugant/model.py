@@ -16,6 +16,7 @@ from conjugant.errors import InvalidInput
 from conjugant.network import Network
 
 if TYPE_CHECKING:
+    from conjugant.tables.options import ReadOptions
     from conjugant.tables.preparation import Preparation
 
 FORMAT = 1
@@ -47,22 +48,27 @@ class Model:
         """The output units' values, one row a pattern."""
         return self._forward(inputs)[1].T
 
-    def predict(self, inputs: Any) -> Array:
+    def predict(self, inputs: Any, reading: "ReadOptions | None" = None) -> Array:
         """Labels, or outputs if there are no classes.
 
         A model of uploaded data takes raw rows: a file's path, a data frame or an array.
+        `reading` settles what is ambiguous in a file.
         """
-        net, outputs = self._forward(inputs)
+        net, outputs = self._forward(inputs, reading)
         if self.classes is None:
             return outputs.T
         above = outputs[0] > ACTIVATIONS[self.activation].midpoint
         return np.array(self.classes)[net.argmax(axis=0) if len(net) > 1 else above.astype(int)]
 
-    def _forward(self, inputs: Any) -> tuple[Array, Array]:
-        matrix = as_matrix(self._prepared(inputs) if self.preparation else inputs, "inputs")
+    def _forward(self, inputs: Any, reading: "ReadOptions | None" = None) -> tuple[Array, Array]:
+        matrix = (
+            self._prepared(inputs, reading) if self.preparation else as_matrix(inputs, "inputs")
+        )
         layers = [self.weights[0].shape[1] - 1, *map(len, self.weights)]
         if matrix.shape[1] != layers[0]:
-            raise InvalidInput(f"has {matrix.shape[1]} columns; the network has {layers[0]}", "inputs")
+            raise InvalidInput(
+                f"has {matrix.shape[1]} columns; the network has {layers[0]}", "inputs"
+            )
         activation = ACTIVATIONS[self.activation]
         flat = np.concatenate([layer.ravel() for layer in self.weights])
         with np.errstate(all="ignore"):
@@ -71,13 +77,14 @@ class Model:
             activation.apply(gained, outputs)
         return net, outputs
 
-    def _prepared(self, rows: Any) -> Array:
+    def _prepared(self, rows: Any, reading: "ReadOptions | None") -> Array:
         from conjugant.tables.reader import frame_to_bytes, read_inputs
 
         assert self.preparation is not None
         if isinstance(rows, np.ndarray | list) or hasattr(rows, "columns"):
             rows = frame_to_bytes(rows)
-        return read_inputs(rows if isinstance(rows, bytes) else Path(rows).read_bytes(), self.preparation)
+        content = rows if isinstance(rows, bytes) else Path(rows).read_bytes()
+        return read_inputs(content, self.preparation, reading)
 
     def to_bytes(self) -> bytes:
         about = {

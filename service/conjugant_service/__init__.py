@@ -1,0 +1,1 @@
+"""The API, the dispatcher, storage, the dashboard and the command line."""

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from conjugant.formats.columns import Batch, Columns, as_text
+from conjugant.formats.columns import Batch, Columns, Repeated, as_text
 
 ROW_GROUP = 65_536
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
@@ -59,7 +59,8 @@ def tables(columns: Columns, batches: Iterable[Batch]) -> Iterator[pa.Table]:
 
 def _table(columns: Columns, batch: Batch) -> pa.Table:
     if isinstance(batch, Mapping):
-        length = len(next(iter(batch.values()), ()))
+        first = next(iter(batch.values()), ())
+        length = sum(first.counts) if isinstance(first, Repeated) else len(first)
         given = dict(batch)
     else:
         length = len(batch)
@@ -73,6 +74,8 @@ def _table(columns: Columns, batch: Batch) -> pa.Table:
 
 
 def _array(values: Any, kind: type) -> pa.Array:
+    if isinstance(values, Repeated):
+        return _array(values.values, kind).take(np.arange(len(values.counts)).repeat(values.counts))
     if kind is float:
         numbers = np.asarray(values, dtype=float)
         return pa.array(numbers, mask=~np.isfinite(numbers))

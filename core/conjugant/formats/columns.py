@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from conjugant.arrays import Array
@@ -11,7 +12,16 @@ Columns: TypeAlias = Mapping[str, type]
 
 Row: TypeAlias = Mapping[str, Any]
 
-Batch: TypeAlias = Sequence[Row] | Mapping[str, Array | Sequence[Any]]
+
+@dataclass(frozen=True)
+class Repeated:
+    """A column of few values, each repeated so many times."""
+
+    values: Sequence[Any]
+    counts: Sequence[int]
+
+
+Batch: TypeAlias = Sequence[Row] | Mapping[str, Array | Sequence[Any] | Repeated]
 """Some rows, or some columns of equal length. What a batch lacks is null."""
 
 

@@ -88,7 +88,9 @@ def seed_axis(given: object, field: str) -> Sequence[int]:
         raise unknown("key", key, ("start", "count"), f"{field}.{key}")
     start, count = _whole(span.get("start", 0), field), _whole(span.get("count"), field)
     if not 1 <= count <= MOST_RUNS:
-        message = f"a count must be from 1 to {MOST_RUNS:,}; for the one seed {count}, write [{count}]"
+        message = (
+            f"a count must be from 1 to {MOST_RUNS:,}; for the one seed {count}, write [{count}]"
+        )
         raise InvalidInput(message, field)
     if start + count - 1 > LARGEST_INTEGER:
         raise InvalidInput(f"the largest seed is {LARGEST_INTEGER}", field)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -24,6 +25,7 @@ Config: TypeAlias = dict[str, Any]
 # Raise this with any change that alters a built-in component's results: old runs are then kept,
 # but not reused.
 NUMERICS = 1
+UPLOADED = "data-"  # how the version of an uploaded data set begins
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,11 @@ class Size:
         activities = self.patterns * (5 * item * sum(self.layers[1:-1]) + 64 * self.layers[-1])
         vectors = 16 + 2 * config["optimizer"].get("memory", 0)
         return int(activities + 8 * vectors * self.weights + 96 * config["max_epochs"])
+
+    def likely_seconds(self, config: Config) -> float:
+        """A first guess at a run's time, which sizes tasks until one has been measured."""
+        epochs = min(config["max_epochs"], math.inf if config["stop"] == "budget" else 500)
+        return 3e-4 + (epochs + 1) * (5e-6 + 6e-11 * self.operations)
 
 
 def size_of(config: Config, catalog: Catalog) -> Size:
@@ -142,3 +149,27 @@ def flatten(config: Config) -> dict[str, Scalar]:
         else:
             flat[key] = value
     return flat
+
+
+def uploaded_version(config: Config) -> str | None:
+    """Names the stored table that the run trains on, if its data was uploaded."""
+    version = config["dataset"].get("version", "")
+    return version if version.startswith(UPLOADED) else None
+
+
+def plugin_code(config: Config) -> dict[str, str]:
+    """By family, the version of the plug-in that the run needs, or an empty string."""
+    versions = {f: config[f].get("version", "") for f in ("dataset", "optimizer", "loss")}
+    return versions | ({"dataset": ""} if uploaded_version(config) else {})
+
+
+def missing_code(config: Config, catalog: Catalog) -> str | None:
+    """Why this catalog cannot train a stored configuration as it was."""
+    if config["numerics"] != NUMERICS:
+        return f"it has numerics {config['numerics']}, and this Conjugant has {NUMERICS}"
+    for family in FAMILIES:
+        name = config[family]["name"]
+        component = catalog.families[family].get(name)
+        if component is None or component.version != config[family].get("version"):
+            return f"its {family} {name} has changed or is gone"
+    return None

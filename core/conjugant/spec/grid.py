@@ -103,9 +103,7 @@ class Grid:
         given = spec.get(key)
         if key in SETTINGS:
             return value_axis(SETTINGS[key], given, prefix + key)
-        dotted = {
-            name.partition(".")[2]: spec[name] for name in spec if name.startswith(f"{key}.")
-        }
+        dotted = {name.partition(".")[2]: spec[name] for name in spec if name.startswith(f"{key}.")}
         if given is None and partial:  # a parameter alone matches every component that has it
             known = self.catalog.families[key]
             given = [n for n, kind in known.items() if dotted.keys() <= kind.parameters().keys()]

@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
 
 from conjugant.errors import InvalidInput, TooLarge
+from conjugant.tables.text import decode
 
 MOST_SPEC_BYTES = 2**20
 MOST_DEPTH = 20
@@ -15,8 +18,6 @@ MOST_YAML_VALUES = 50_000  # with aliases written out
 
 
 def read_spec(text: str, is_json: bool = False) -> Any:
-    if len(text) > MOST_SPEC_BYTES:
-        raise TooLarge(f"a spec may have {MOST_SPEC_BYTES:,} bytes", "spec")
     try:
         if is_json:
             return json.loads(text, object_pairs_hook=_without_repeats)
@@ -29,7 +30,26 @@ def read_spec(text: str, is_json: bool = False) -> Any:
         reason = getattr(error, "problem", None) or str(error)
         if mark := getattr(error, "problem_mark", None):
             reason = f"line {mark.line + 1}, column {mark.column + 1}: {reason}"
-        raise InvalidInput(f"not valid {'JSON' if is_json else 'YAML'}: {reason:.300}", "spec") from None
+        raise InvalidInput(
+            f"not valid {'JSON' if is_json else 'YAML'}: {reason:.300}", "spec"
+        ) from None
+
+
+def read_spec_file(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        text = decode_spec(file.read(MOST_SPEC_BYTES + 1))
+    if not isinstance(spec := read_spec(text, path.suffix.lower() == ".json"), dict):
+        raise InvalidInput("should hold a mapping, such as `dimension: [8, 12]`", str(path))
+    return spec
+
+
+def decode_spec(content: bytes) -> str:
+    if len(content) > MOST_SPEC_BYTES:
+        raise TooLarge(f"may have {MOST_SPEC_BYTES:,} bytes", "spec")
+    try:
+        return decode(content)
+    except InvalidInput as error:  # a spec has no option to name another encoding
+        raise InvalidInput(error.message.partition(", or name")[0], "spec") from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

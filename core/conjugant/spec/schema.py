@@ -34,7 +34,9 @@ def spec_schema(catalog: Catalog) -> Schema:
         known = catalog.families[family]
         # Uploaded data sets come and go, so their names cannot be listed here.
         names = {"examples" if family == "dataset" else "enum": list(known)}
-        axes[family] = _axis({"anyOf": [{"type": "string"} | names, *map(_component, known.values())]})
+        axes[family] = _axis(
+            {"anyOf": [{"type": "string"} | names, *map(_component, known.values())]}
+        )
         if family in DEFAULT_COMPONENTS:
             axes[family]["default"] = DEFAULT_COMPONENTS[family]
     count = {"type": "integer", "minimum": 1, "maximum": MOST_RUNS}

@@ -116,7 +116,9 @@ def train_together(
     with np.errstate(all="ignore"):
         np.setbufsize(UFUNC_BUFFER)
         objective, optimizer = assemble(configs, data, size, catalog)
-        endings = sorted(train_block(objective, optimizer, weights, stopping), key=lambda e: e.index)
+        endings = sorted(
+            train_block(objective, optimizer, weights, stopping), key=lambda e: e.index
+        )
         return [
             _result(ending, first, each, size, objective.train)
             for ending, each in zip(endings, data, strict=True)

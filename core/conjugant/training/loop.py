@@ -98,7 +98,7 @@ def train_block(
         if reasons.any():
             # The block's time is shared evenly by the runs that were in it.
             seconds += (perf_counter() - clock) / len(progress.index)
-            ended = reasons.any(axis=0)
+            ended: Mask = np.logical_or.reduce(reasons)
             for row in np.flatnonzero(ended):
                 index, validated = int(progress.index[row]), objective.validation is not None
                 yield Ending(

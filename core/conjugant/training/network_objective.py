@@ -7,7 +7,7 @@ stay double: a float32 output saturates to a derivative of exactly 0, which chan
 import numpy as np
 
 from conjugant.arrays import Array, Mask, dot
-from conjugant.losses.base import Loss
+from conjugant.losses.base import Fit, Loss
 from conjugant.network import layer_shapes
 from conjugant.objective import Point
 from conjugant.training.scoring import Scorer
@@ -17,6 +17,11 @@ ERROR, RATE, VALIDATION_ERROR, VALIDATION_RATE, LARGEST_ERROR = range(5)
 
 
 class NetworkObjective:
+    # Of the last pass: the weights, the fit, and the loss's derivative by the output net inputs.
+    weights: Array
+    fit: Fit
+    delta: Array
+
     def __init__(
         self, loss: Loss, train: Scorer, validation: Scorer | None, slope_offset: Array | None
     ) -> None:

@@ -136,7 +136,7 @@ def _dataset_of(data: Data) -> type[Component]:
         def shape(self, dimension: int) -> Shape:
             if dimension != self.default_dimension():
                 raise InvalidInput("follows from the inputs; leave it out", "dimension")
-            outputs = len(data.classes) if data.classes else np.shape(data.train.targets)[1]
+            outputs = len(data.classes) if data.classes else np.asarray(data.train.targets).shape[1]
             splits = (data.train, data.validation, data.test)
             train, validation, test = (len(split.inputs) if split else 0 for split in splits)
             return Shape(outputs, train, validation, test, data.train.labels is not None)

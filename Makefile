@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-long lint bench
+
+demo: .venv/.base
+	$(BIN)/conjugant run examples/published_grid.yaml
+
+test: .venv/.test
+	$(BIN)/pytest
+
+test-long: .venv/.test
+	$(BIN)/pytest -m long
+
+lint: .venv/.test .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks $(BENCH)
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+# One marker file for each set of packages. Ray starts three times as fast with compiled bytecode.
+.venv/.%: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
+		--editable '.$(if $(filter base,$*),,[$*])'
+	@touch $@

@@ -1,0 +1,145 @@
+"""Requests to the API, with typed errors and safe retries."""
+
+import json
+import os
+import time
+import weakref
+from collections.abc import Iterator, Mapping
+from importlib.metadata import entry_points
+from typing import Any, Protocol
+
+import httpx
+
+from conjugant import errors
+from conjugant.spec.plain import plain
+
+ERRORS = {kind.status: kind for kind in errors.ConjugantError.__subclasses__()}
+ERRORS[errors.TooLarge.status] = errors.TooLarge
+# Every request can be repeated: a submission carries a key, and the rest change nothing twice.
+RETRY_PAUSES = (0.1, 0.3, 0.9)
+BUSY = (502, 503, 504)
+PAGE = 1000
+
+
+class LocalService(Protocol):
+    transport: httpx.BaseTransport
+
+    def need_workers(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Connection:
+    def __init__(self, url: str | None, token: str | None, **local_options: Any) -> None:
+        given = [name for name, value in local_options.items() if value]
+        if url and given:
+            raise errors.InvalidInput(
+                "is the server's own setting; leave it out with a URL", given[0]
+            )
+        if not url and not local_options.get("database"):
+            url = os.environ.get("CONJUGANT_URL")
+        self.local: LocalService | None = None
+        if url:
+            self.http = _remote(url, token or os.environ.get("CONJUGANT_TOKEN"))
+        else:
+            [service] = entry_points(group="conjugant.services", name="local")
+            self.local = local = service.load()(**local_options)
+            self.http = httpx.Client(
+                base_url="http://localhost/api/v1", transport=local.transport, timeout=None
+            )
+        self.close = weakref.finalize(self, _close, self.http, self.local)
+
+    def need_workers(self) -> None:
+        if self.local:
+            self.local.need_workers()
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, Any] | None = None,
+        stream: bool = False,
+        **parts: Any,
+    ) -> httpx.Response:
+        request = self.http.build_request(method, path, params=_parameters(query or {}), **parts)
+        for pause in (*RETRY_PAUSES, None):
+            try:
+                response = self.http.send(request, stream=stream)
+                if response.status_code not in BUSY or pause is None:
+                    break
+                response.close()
+            except httpx.TransportError as error:
+                if pause is None:
+                    raise self.unreachable(error) from None
+            time.sleep(pause or 0)
+        if not response.is_success:
+            raise _error_of(response)
+        return response
+
+    def unreachable(self, error: httpx.TransportError) -> errors.Unavailable:
+        address = self.http.base_url.netloc.decode()
+        return errors.Unavailable(
+            f"cannot reach {address} ({error}); is `conjugant serve` running?"
+        )
+
+    def json(
+        self, method: str, path: str, query: Mapping[str, Any] | None = None, **parts: Any
+    ) -> Any:
+        try:
+            return self.request(method, path, query, **parts).json()
+        except json.JSONDecodeError:
+            raise errors.Unavailable(f"{self.http.base_url.host} is no Conjugant server") from None
+
+    def pages(self, path: str, query: Mapping[str, Any], limit: int | None) -> Iterator[Any]:
+        """The items of a list, page after page, up to `limit`."""
+        cursor, left = None, float("inf") if limit is None else limit
+        while left:
+            page = self.json("GET", path, {**query, "limit": min(left, PAGE), "cursor": cursor})
+            yield from page["items"]
+            if (cursor := page["next"]) is None:
+                return
+            left -= len(page["items"])
+
+
+def _remote(url: str, token: str | None) -> httpx.Client:
+    if token and not (token.isascii() and token.isprintable() and token == token.strip()):
+        raise errors.InvalidInput("should be printable ASCII with no space around it", "token")
+    try:
+        base = httpx.URL(url.rstrip("/") + "/api/v1")
+    except httpx.InvalidURL:
+        base = httpx.URL()
+    if base.scheme not in ("http", "https") or not base.host:
+        raise errors.InvalidInput("should look like http://127.0.0.1:8000", "url")
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return httpx.Client(base_url=base, headers=headers, timeout=httpx.Timeout(900, connect=5))
+
+
+def _close(http: httpx.Client, local: LocalService | None) -> None:
+    http.close()
+    if local:
+        local.close()
+
+
+def _parameters(query: Mapping[str, Any]) -> dict[str, Any]:
+    """A list repeats its parameter, which makes a set of a filter."""
+    given = {key: plain(value) for key, value in query.items() if value is not None}
+    for key, value in given.items():
+        if value == []:
+            raise errors.InvalidInput("an empty list would match everything; give a value", key)
+    return {
+        key: ",".join(map(str, value))
+        if key.endswith("__in") and isinstance(value, list)
+        else value
+        for key, value in given.items()
+    }
+
+
+def _error_of(response: httpx.Response) -> errors.ConjugantError:
+    status = response.status_code
+    try:
+        problem = json.loads(response.read())
+        field, detail = problem["field"], problem["detail"]
+    except (ValueError, KeyError, TypeError):
+        answer = f"{response.url.host} answered {status} {response.reason_phrase}"
+        return errors.Unavailable(f"{answer}; is it a Conjugant server, and is it up?")
+    return ERRORS.get(status, errors.ConjugantError)(detail.removeprefix(f"{field}: "), field)

@@ -1,0 +1,126 @@
+"""Handles on one sweep and on one run."""
+
+import time
+from typing import TYPE_CHECKING, Any, Self
+
+from conjugant.client.connection import Connection
+from conjugant.client.progress import ProgressBar
+from conjugant.client.queries import Queries, frame
+from conjugant.errors import Unavailable
+from conjugant.records import Counts, ReplayRecord, RunDetail, SweepRecord
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from conjugant.model import Model
+
+POLL_SECONDS = 0.1
+OUTAGE_SECONDS = 120  # how long a wait outlasts a server that is restarting
+
+
+class Sweep(Queries):
+    """A sweep. `record`, `state` and `counts` are as of the last call; `refresh` renews them."""
+
+    def __init__(self, connection: Connection, record: dict[str, Any]) -> None:
+        self._connection, self.record = connection, SweepRecord(**record)
+        self.id, self.name = self.record.id, self.record.name
+
+    def _scope(self) -> dict[str, Any]:
+        return {"sweep": self.id}
+
+    def __repr__(self) -> str:
+        done = f"{self.counts.finished}/{self.counts.total}"
+        return f"<Sweep {self.id} {self.name!r}: {self.state}, {done} runs>"
+
+    @property
+    def state(self) -> str:
+        return self.record.state
+
+    @property
+    def counts(self) -> Counts:
+        return self.record.counts
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("queued", "running")
+
+    def _call(self, method: str, action: str = "") -> Self:
+        self.record = SweepRecord(**self._connection.json(method, f"/sweeps/{self.id}{action}"))
+        return self
+
+    def refresh(self) -> Self:
+        return self._call("GET")
+
+    def pause(self) -> Self:
+        return self._call("POST", "/pause")
+
+    def resume(self) -> Self:
+        return self._call("POST", "/resume")
+
+    def cancel(self) -> Self:
+        return self._call("POST", "/cancel")
+
+    def retry(self) -> Self:
+        return self._call("POST", "/retry")
+
+    def delete(self) -> None:
+        self._connection.request("DELETE", f"/sweeps/{self.id}")
+
+    def wait(self, timeout: float | None = None, progress: bool = True) -> Self:
+        """Return once it has ended or is paused; see `state` for which. Raises `TimeoutError`."""
+        started = heard = time.monotonic()
+        with ProgressBar(self.refresh().record, shown=progress and self.is_active) as bar:
+            while self.is_active:
+                self._connection.need_workers()
+                if timeout is not None and time.monotonic() - started > timeout:
+                    raise TimeoutError(f"{self!r} has not ended after {timeout:g} s")
+                # A long sweep is asked less often, but never so seldom as to add 1% to its time.
+                time.sleep(min(max(POLL_SECONDS / 4, (time.monotonic() - started) / 200), 2))
+                try:
+                    bar.show(self.refresh().record)
+                    heard = time.monotonic()
+                except Unavailable as error:
+                    bar.say(str(error))
+                    if time.monotonic() - heard > OUTAGE_SECONDS:
+                        raise
+        return self
+
+
+class Run:
+    """A run. Its fields are those of `record`, and can be read from the handle itself."""
+
+    def __init__(self, connection: Connection, record: dict[str, Any]) -> None:
+        self._connection, self.record = connection, RunDetail(**record)
+        self._path = f"/runs/{self.record.id}"
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in RunDetail.model_fields:
+            raise AttributeError(name)
+        return getattr(self.record, name)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id} {self.optimizer}, {self.loss}: {self.outcome or self.status}>"
+
+    def curve(self, points: int | None = None) -> "DataFrame":
+        return frame(self._connection.json("GET", f"{self._path}/curve", {"points": points}))
+
+    def replay(self) -> ReplayRecord:
+        """Train it again, and say whether it `matches` bit for bit."""
+        replay = self._connection.json("POST", f"{self._path}/replay")
+        while replay["status"] in ("queued", "running"):
+            self._await_workers()
+            replay = self._connection.json("GET", f"{self._path}/replay")
+        return ReplayRecord(**replay)
+
+    def model(self) -> "Model":
+        """The trained network, which a replay makes and verifies unless it is stored."""
+        from conjugant.model import Model
+
+        path = f"{self._path}/weights"
+        while (response := self._connection.request("GET", path, {"wait": 0})).status_code == 202:
+            self._await_workers()
+        return Model.load(response.content)
+
+    def _await_workers(self) -> None:
+        self._connection.need_workers()
+        time.sleep(POLL_SECONDS)

@@ -1,0 +1,49 @@
+"""A sweep's progress on stderr or in a notebook."""
+
+import sys
+from typing import Any, Self
+
+from conjugant.records import SweepRecord
+
+LOGGED_EVERY_SECONDS = 5  # where the bar cannot be redrawn in place
+
+
+class ProgressBar:
+    def __init__(self, sweep: SweepRecord, shown: bool) -> None:
+        self.bar: Any = None
+        if shown:
+            from tqdm.auto import tqdm
+
+            live = sys.stderr.isatty() or "ipykernel" in sys.modules
+            self.bar = tqdm(
+                desc=f"sweep {sweep.id}",
+                total=sweep.counts.total,
+                initial=_done(sweep),
+                unit=" runs",
+                smoothing=0,
+                miniters=0,
+                mininterval=0.1 if live else LOGGED_EVERY_SECONDS,
+                dynamic_ncols=live,
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.bar is not None:
+            self.bar.close()
+
+    def say(self, message: str) -> None:
+        if self.bar is not None:
+            self.bar.set_postfix_str(message, refresh=False)
+            self.bar.update(0)
+
+    def show(self, sweep: SweepRecord) -> None:
+        if self.bar is not None:
+            self.bar.n = _done(sweep)
+        failed = f"{sweep.counts.failed} failed" if sweep.counts.failed else ""
+        self.say(sweep.waiting_for or failed)
+
+
+def _done(sweep: SweepRecord) -> int:
+    return sweep.counts.finished + sweep.counts.failed

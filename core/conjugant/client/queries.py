@@ -1,0 +1,140 @@
+"""Questions about runs, asked of the whole history by a client or of one sweep by its handle.
+
+Filters are keywords: `optimizer="scg"`, `dimension=[8, 12]`, `epochs__lt=100`. Pass names with a
+dot as `**{"optimizer.epsilon__gte": 2}`. A frame's `attrs` hold the rest of the API's answer.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import httpx
+
+from conjugant.client.connection import Connection
+from conjugant.errors import InvalidInput, unknown
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Answer = dict[str, Any]
+Side = str | Mapping[str, Any]
+
+PLOT_POINTS = 1000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    sentence: str
+    overall: Answer
+    cells: "DataFrame"
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+def frame(rows: Sequence[Mapping[str, Any]], answer: Answer | None = None) -> "DataFrame":
+    import pandas
+
+    table = pandas.DataFrame(rows)
+    # Beside a missing value these would turn into floats, and lose the digits of a large seed.
+    if "data_seed" in table:
+        table["data_seed"] = pandas.array([row.get("data_seed") for row in rows], "Int64")
+    table.attrs = {key: value for key, value in (answer or {}).items() if key != "items"}
+    return table
+
+
+class Queries:
+    _connection: Connection
+
+    def _scope(self) -> dict[str, Any]:
+        return {}
+
+    def ask(self, question: str, **query: Any) -> Answer:
+        """The API's own answer to `summary`, `compare`, `curves` or `profiles`."""
+        return self._connection.json("GET", f"/{question}", query | self._scope())
+
+    def iter_runs(self, limit: int | None = None, **query: Any) -> Iterator[Answer]:
+        """Runs as the API gives them, fetched page by page. Takes `order_by` and filters."""
+        return self._connection.pages("/runs", query | self._scope(), limit)
+
+    def runs(self, limit: int | None = None, **query: Any) -> "DataFrame":
+        """One row a run, with a column for every setting."""
+        from conjugant.spec.config import flatten
+
+        return frame([run | flatten(run.pop("config")) for run in self.iter_runs(limit, **query)])
+
+    def summary(self, **query: Any) -> "DataFrame":
+        """One row a group. Takes `group_by` and filters."""
+        answer = self.ask("summary", **query)
+        return frame(answer["items"], answer)
+
+    def compare(self, a: Side, b: Side, **query: Any) -> Comparison:
+        """A against B, each as `"optimizer=scg"` or a mapping. Takes `metric` and filters."""
+        answer = self.ask("compare", a=_side(a), b=_side(b), **query)
+        return Comparison(answer["sentence"], answer["overall"], frame(answer["items"], answer))
+
+    def curves(self, **query: Any) -> "DataFrame":
+        """One row a point. Takes `metric`, `x`, `center`, `points`, `group_by` and filters."""
+        return _points(self.ask("curves", **query))
+
+    def profiles(self, **query: Any) -> "DataFrame":
+        """The share solved, one row a step. Takes `cost`, `target`, `group_by` and filters."""
+        return _points(self.ask("profiles", **query))
+
+    def stream(self, what: str = "runs", format: str = "csv", **query: Any) -> Iterator[bytes]:
+        """An export's bytes as they arrive."""
+        query |= {"what": what, "format": format} | self._scope()
+        response = self._connection.request("GET", "/export", query, stream=True)
+        try:
+            yield from response.iter_bytes()
+        except httpx.TransportError as error:
+            raise self._connection.unreachable(error) from None
+        finally:
+            response.close()
+
+    def export(
+        self, path: str | PathLike[str], what: str = "runs", format: str | None = None, **query: Any
+    ) -> None:
+        """Write `runs`, `curves` or the `summary`. The file's ending gives the format."""
+        from conjugant.formats import FORMATS
+
+        path = Path(path)
+        by_ending = {kind.extension: name for name, kind in FORMATS.items()}
+        if not (format := format or by_ending.get(path.suffix.lower())):
+            raise unknown("ending", path.suffix, by_ending, "path")
+        # A failed export neither leaves half a file nor spoils an earlier one.
+        partial = path.with_name(f".{path.name}.partial")
+        try:
+            with partial.open("wb") as file:
+                file.writelines(self.stream(what, format, **query))
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def plot(self, path: str | PathLike[str], kind: str = "curves", **query: Any) -> None:
+        """Draw `curves`, `profiles` or the `summary` as PDF, SVG or PNG. Takes their options."""
+        from conjugant import figures
+
+        if kind == "summary":
+            shown = {name: query.pop(name, None) for name in ("metric", "x")}
+            figure = figures.summary_figure(self.ask(kind, **query), **shown)
+        elif kind in ("curves", "profiles"):
+            draw = figures.curves_figure if kind == "curves" else figures.profiles_figure
+            figure = draw(self.ask(kind, **{"points": PLOT_POINTS} | query))
+        else:
+            raise InvalidInput("should be curves, profiles or summary", "kind")
+        figures.save(figure, Path(path))
+
+
+def _side(side: Side) -> str:
+    return side if isinstance(side, str) else ",".join(f"{k}={v}" for k, v in side.items())
+
+
+def _points(answer: Answer) -> "DataFrame":
+    table = frame(answer["items"], answer)
+    lists = [name for name in ("x", "y", "low", "high", "training") if name in table]
+    if not lists:
+        return table
+    return table.explode(lists, ignore_index=True).astype(dict.fromkeys(lists, float))

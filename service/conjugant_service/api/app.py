@@ -1,0 +1,55 @@
+"""The application, put together."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from conjugant.catalog import BUILT_IN
+from conjugant.plugins import load_plugins
+from conjugant.spec.schema import spec_schema
+from conjugant_service.api import analysis, datasets, operations, problems, runs, sweeps
+from conjugant_service.api.context import Context
+from conjugant_service.api.guard import Guard
+from conjugant_service.settings import Settings
+from conjugant_service.storage.database import Database
+
+PREFIX = "/api/v1"
+
+
+def open_context(settings: Settings) -> Context:
+    code = BUILT_IN.extended(load_plugins(settings.plugins))
+    return Context(settings, Database(settings.database.get_secret_value()), code)
+
+
+def create_app(context: Context) -> FastAPI:
+    app = FastAPIOffline(
+        title="Conjugant",
+        summary="Sweeps that compare neural-network training methods.",
+        version=version("conjugant"),
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    app.state.context = context
+    for module in (sweeps, runs, analysis, datasets):
+        app.include_router(module.router, prefix=PREFIX, responses=problems.DOCUMENTED)
+    app.include_router(operations.router)
+    problems.install(app)
+    token = context.settings.token
+    app.add_middleware(Guard, token=token.get_secret_value() if token else None)
+
+    routes_document = app.openapi
+
+    def document() -> dict[str, Any]:
+        schema = routes_document()
+        schema["components"]["schemas"]["Spec"] = spec_schema(context.code)
+        if token:
+            schema["components"]["securitySchemes"] = {
+                "token": {"type": "http", "scheme": "bearer"}
+            }
+            schema["security"] = [{"token": []}]
+        return schema
+
+    app.openapi = document  # type: ignore[method-assign]
+    return app

@@ -1,0 +1,61 @@
+"""Uploaded data sets, and the catalog."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Path, Query, Request
+from pydantic import Field
+
+from conjugant.spec.settings import SETTINGS
+from conjugant.tables.limits import MAX_FILE_BYTES
+from conjugant.tables.options import ReadOptions
+from conjugant_service.api.context import Service, read_body
+from conjugant_service.storage import datasets
+
+router = APIRouter(tags=["data sets"])
+
+FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+Name = Annotated[str, Path(pattern=r"^[^\x00]+$")]
+
+
+class Upload(ReadOptions):
+    name: str = Field(description="What specs call it. An earlier one of this name is replaced.")
+
+
+async def _file(request: Request) -> bytes:
+    return await read_body(request, MAX_FILE_BYTES)
+
+
+@router.post(
+    "/datasets", status_code=201, openapi_extra={"requestBody": {"required": True, "content": FILE}}
+)
+def add_dataset(
+    service: Service, upload: Annotated[Upload, Query()], content: Annotated[bytes, Depends(_file)]
+) -> dict[str, Any]:
+    """Store delimited text, `.xlsx` or Parquet. The answer shows what was understood."""
+    from conjugant.tables.reader import read_table  # Arrow is slow to import
+
+    datasets.check_name(upload.name, service.code)
+    return datasets.add(service.database, upload.name, read_table(content, upload))
+
+
+@router.get("/datasets")
+def list_datasets(service: Service) -> dict[str, Any]:
+    return {"items": datasets.listing(service.database), "next": None}
+
+
+@router.get("/datasets/{name}")
+def get_dataset(service: Service, name: Name) -> dict[str, Any]:
+    return datasets.get(service.database, name)
+
+
+@router.delete("/datasets/{name}", status_code=204)
+def delete_dataset(service: Service, name: Name) -> None:
+    """Delete its rows. Finished runs keep their figures, curves and weights."""
+    datasets.remove(service.database, name)
+
+
+@router.get("/catalog", tags=["sweeps"])
+def catalog(service: Service) -> dict[str, Any]:
+    """Every data set, optimizer, loss and setting, with parameters and defaults."""
+    settings = {name: parameter.schema() for name, parameter in SETTINGS.items()}
+    return {**service.catalog().describe(), "settings": settings}

@@ -1,0 +1,94 @@
+"""Runs, their curves, their replays and their weights."""
+
+import asyncio
+import time
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
+
+from conjugant.errors import Conflict, NotFound
+from conjugant.records import ReplayRecord, RunDetail, RunRecord
+from conjugant.statistics import thin
+from conjugant_service.api.context import Context, Id, Service, filters_of
+from conjugant_service.api.paging import FILTERS, Page, PageOptions
+from conjugant_service.storage import paging, replays, runs
+
+router = APIRouter(tags=["runs"])
+
+
+@router.get("/runs", response_model=Page[RunRecord], description=FILTERS)
+def list_runs(service: Service, request: Request, page: Annotated[PageOptions, Query()]) -> Any:
+    filters, order = filters_of(request, page), page.order_by or "id"
+    return paging.run_page(service.database, filters, order, page.limit, page.cursor)
+
+
+@router.get("/runs/{run_id}", response_model=RunDetail)
+def get_run(service: Service, run_id: Id) -> Any:
+    return runs.get(service.database, run_id)
+
+
+@router.get("/runs/{run_id}/curve")
+def get_curve(
+    service: Service, run_id: Id, points: Annotated[int | None, Query(ge=2)] = None
+) -> JSONResponse:
+    """Columns of equal length from epoch 0, unless thinned to `points`. Non-finite is null."""
+    curve = runs.curve(service.database, run_id)
+    kept = thin(len(curve["epoch"]), points)
+    columns = {name: column[kept] for name, column in curve.items()}
+    strict = {name: np.where(np.isfinite(c), c, np.array(None)) for name, c in columns.items()}
+    return JSONResponse({name: column.tolist() for name, column in strict.items()})
+
+
+@router.post("/runs/{run_id}/replay", status_code=202, response_model=ReplayRecord)
+def replay_run(service: Service, run_id: Id) -> Any:
+    """Queue the run to be trained again and compared, bit for bit, with its stored result."""
+    return replays.request(service.database, run_id, service.catalog())
+
+
+@router.get("/runs/{run_id}/replay", response_model=ReplayRecord)
+def get_replay(service: Service, run_id: Id) -> Any:
+    return replays.get(service.database, run_id)
+
+
+@router.get(
+    "/runs/{run_id}/weights",
+    response_class=Response,
+    responses={
+        200: {"content": {"application/octet-stream": {}}},
+        202: {"description": "A replay is making them; ask again."},
+    },
+)
+async def get_weights(
+    service: Service,
+    run_id: Id,
+    wait: Annotated[float, Query(ge=0, le=60, description="Seconds to wait for a replay.")] = 30,
+) -> Response:
+    """The trained network as `.npz`. Unless it is stored, a replay makes and verifies it."""
+    deadline = time.monotonic() + wait
+    while (model := await run_in_threadpool(_verified_model, service, run_id)) is None:
+        if time.monotonic() >= deadline:
+            return JSONResponse(
+                {"detail": "a replay is making the weights"}, 202, {"Retry-After": "1"}
+            )
+        await asyncio.sleep(0.05)
+    disposition = {"Content-Disposition": f'attachment; filename="run-{run_id}.npz"'}
+    return Response(model, headers=disposition, media_type="application/octet-stream")
+
+
+def _verified_model(service: Context, run_id: int) -> bytes | None:
+    # The replay is read first: if it has ended by then, its weights are there to be found.
+    try:
+        replay = replays.get(service.database, run_id)
+    except NotFound:
+        replay = None
+    if model := replays.stored_model(service.database, run_id):
+        return model
+    if replay is None:
+        replays.request(service.database, run_id, service.catalog())
+    elif replay["status"] in ("finished", "failed"):
+        message = f"a replay did not reproduce run {run_id}, so its weights are unknown"
+        raise Conflict(f"{message}: {replay['message']}")
+    return None

@@ -1,0 +1,149 @@
+"""Commands that ask the history. None of them starts Ray."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from conjugant_service.cli.app import Filters, Format, GroupBy, OfSweep, client_command, query_of
+from conjugant_service.cli.output import note, remark, show_data, show_rows, show_table
+
+if TYPE_CHECKING:
+    from conjugant import Client
+
+OrderBy = Annotated[str | None, Option(help="A field; -epochs is falling order.")]
+Cost = Annotated[Literal["epochs", "evaluations"], Option(help="What the table counts.")]
+TABLE_ROWS = 50
+
+
+@client_command("runs")
+def runs(
+    client: "Client",
+    filters: Filters = None,
+    sweep: OfSweep = None,
+    order_by: OrderBy = None,
+    limit: Annotated[int | None, Option(min=1, help="By default 50 in a table, else all.")] = None,
+    format: Format = "table",
+) -> None:
+    """List runs."""
+    from conjugant.spec.config import flatten
+
+    query = query_of(filters, sweep=sweep, order_by=order_by)
+    if format == "csv" and limit is None:
+        sys.stdout.buffer.writelines(client.stream("runs", "csv", **query))
+    elif format != "table":
+        found = list(client.iter_runs(limit, **query))
+        flat = [run | flatten(run["config"]) for run in found] if format == "csv" else []
+        show_data(format, found, [{k: v for k, v in run.items() if k != "config"} for run in flat])
+    else:
+        shown = limit or TABLE_ROWS
+        found = list(client.iter_runs(shown + 1, **query))
+        _show_runs(found[:shown])
+        if len(found) > shown:
+            remark("there are more; raise --limit")
+
+
+def _show_runs(found: list[dict[str, Any]]) -> None:
+    several_datasets = len({run["dataset"] for run in found}) > 1
+    rows = [
+        {"id": run["id"], "dataset": run["dataset"] if several_datasets else None}
+        | {"dim": run["dimension"], "optimizer": run["optimizer"], "loss": run["loss"]}
+        | {"seed": run["seed"], "outcome": run["outcome"] or run["status"], "epochs": run["epochs"]}
+        | {"correct": run["correct_rate"], "test": run["test_correct_rate"], "error": run["error"]}
+        for run in found
+    ]
+    show_rows(rows, "no runs match")
+    for message, run_id in {run["message"]: run["id"] for run in found if run["message"]}.items():
+        note(f"run {run_id}: {message}")
+
+
+def show_summary(
+    answer: dict[str, Any], format: str, cost: str = "epochs", wide: bool = False
+) -> None:
+    from conjugant.formats import summary_table
+
+    if format != "table":
+        show_data(format, answer, answer["items"])
+    elif answer["items"]:
+        show_table(summary_table(answer, cost, wide))
+    else:
+        remark("no runs match")
+
+
+@client_command("summary")
+def summary(
+    client: "Client",
+    filters: Filters = None,
+    sweep: OfSweep = None,
+    group_by: GroupBy = None,
+    cost: Cost = "epochs",
+    wide: Annotated[bool, Option("--wide", help="More figures than 80 columns hold.")] = False,
+    format: Format = "table",
+) -> None:
+    """Solved rates, costs and correct rates for each group of runs."""
+    answer = client.ask("summary", **query_of(filters, sweep=sweep, group_by=group_by))
+    show_summary(answer, format, cost, wide)
+
+
+@client_command("compare")
+def compare(
+    client: "Client",
+    a: Annotated[str, Argument(help="Such as optimizer=scg.")],
+    b: Annotated[str, Argument(help="Such as optimizer=quickprop,optimizer.epsilon=2.")],
+    filters: Filters = None,
+    sweep: OfSweep = None,
+    metric: Annotated[str, Option(help="A cost, a correct rate, or solved.")] = "evaluations",
+    format: Format = "table",
+) -> None:
+    """A against B, paired by seed and by all other settings."""
+    from conjugant.formats import comparison_table
+
+    answer = client.ask("compare", a=a, b=b, **query_of(filters, sweep=sweep, metric=metric))
+    if format == "table":
+        show_table(comparison_table(answer))
+    else:
+        show_data(format, answer, answer["items"])
+
+
+@client_command("export")
+def export(
+    client: "Client",
+    filters: Filters = None,
+    sweep: OfSweep = None,
+    what: Annotated[Literal["runs", "curves", "summary"], Option()] = "runs",
+    output: Annotated[Path | None, Option("--output", "-o", help="By default, stdout.")] = None,
+    format: Annotated[
+        Literal["csv", "jsonl", "parquet", "markdown", "latex"] | None,
+        Option("--format", "-f", help="By default that of the file's ending, or CSV."),
+    ] = None,
+    group_by: GroupBy = None,
+    order_by: OrderBy = None,
+) -> None:
+    """Write runs, curves or the summary to a file."""
+    query = query_of(filters, sweep=sweep, group_by=group_by, order_by=order_by)
+    if output:
+        client.export(output, what, format, **query)
+    else:
+        sys.stdout.buffer.writelines(client.stream(what, format or "csv", **query))
+
+
+@client_command("plot")
+def plot(
+    client: "Client",
+    filters: Filters = None,
+    sweep: OfSweep = None,
+    kind: Annotated[Literal["curves", "profiles", "summary"], Option()] = "curves",
+    output: Annotated[Path | None, Option("--output", "-o", help="A .pdf, .svg or .png.")] = None,
+    metric: Annotated[str | None, Option(help="The y axis of curves or a summary.")] = None,
+    x: Annotated[str | None, Option(help="Their x axis.")] = None,
+    center: Annotated[Literal["mean", "median"] | None, Option(help="Of curves.")] = None,
+    cost: Annotated[Literal["epochs", "evaluations"] | None, Option(help="Of profiles.")] = None,
+    target: Annotated[float | None, Option(help="The correct rate that profiles count.")] = None,
+    group_by: GroupBy = None,
+) -> None:
+    """Draw curves, profiles or a summary, fit for a paper."""
+    options = {"metric": metric, "x": x, "center": center, "cost": cost, "target": target}
+    output = output or Path(f"{kind}.pdf")
+    client.plot(output, kind, **query_of(filters, sweep=sweep, group_by=group_by, **options))
+    remark(f"wrote {output}")

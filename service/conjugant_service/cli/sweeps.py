@@ -1,0 +1,153 @@
+"""Commands that start and control sweeps."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from conjugant_service.cli.app import Exit, Filters, Format, SweepId, client_command, query_of
+from conjugant_service.cli.output import remark, show_data, show_rows
+from conjugant_service.cli.queries import show_summary
+
+if TYPE_CHECKING:
+    from conjugant import Client, Sweep
+
+
+@client_command("run", trains=True)
+def run(
+    client: "Client",
+    words: Annotated[
+        list[str],
+        Argument(metavar="[SPEC] [KEY=VALUE]...", help="A spec file, keys to set, or both."),
+    ],
+    dry_run: Annotated[bool, Option("--dry-run", help="Count the runs, and start none.")] = False,
+    detach: Annotated[bool, Option("--detach", help="Queue it, and do not wait.")] = False,
+    format: Format = "table",
+) -> None:
+    """Run a sweep and print its summary.
+
+    For example: conjugant run dimension=8,12 optimizer=scg,quickprop seeds=20
+    """
+    from conjugant.spec.reading import read_assignments, read_spec_file
+
+    has_file = "=" not in words[0] or Path(words[0]).suffix in (".yaml", ".yml", ".json")
+    spec = read_spec_file(Path(words[0])) if has_file else {}
+    spec |= read_assignments(words[has_file:])
+    if dry_run:
+        counts = client.dry_run(spec).model_dump()
+        if format == "table":
+            print(f"{counts['total']:,} runs, {counts['reused']:,} reused")
+        else:
+            show_data(format, {"counts": counts}, [counts])
+        return
+    sweep = client.submit(spec)
+    remark(f"sweep {sweep.id}: {sweep.counts.total:,} runs, {sweep.counts.reused:,} reused")
+    if detach:
+        print(sweep.id)
+    else:
+        follow(client, sweep)
+        report(sweep, format)
+
+
+def follow(client: "Client", *sweeps: "Sweep") -> None:
+    """Wait for sweeps. Ctrl-C leaves a server's sweeps running, and pauses local ones."""
+    try:
+        for sweep in sweeps:
+            sweep.wait()
+    except KeyboardInterrupt:
+        for sweep in sweeps:
+            if client.is_local and sweep.pause().state == "paused":
+                remark(f"sweep {sweep.id} is paused; the same command goes on where it stopped")
+            elif sweep.is_active:
+                remark(f"sweep {sweep.id} goes on; `conjugant watch {sweep.id}` follows it")
+        raise typer.Exit(Exit.INTERRUPTED) from None
+
+
+def report(sweep: "Sweep", format: str) -> None:
+    show_summary(sweep.ask("summary"), format)
+    require_finished(sweep)
+
+
+def require_finished(sweep: "Sweep") -> None:
+    for failed in sweep.iter_runs(limit=1, status="failed") if sweep.counts.failed else ():
+        remark(f"{sweep.counts.failed:,} failed; run {failed['id']}: {failed['message']}")
+    if sweep.state != "finished":
+        remark(f"sweep {sweep.id} is {sweep.state}")
+        raise typer.Exit(Exit.FAILED_RUNS)
+
+
+@client_command("watch", trains=True)
+def watch(client: "Client", sweep_id: SweepId, format: Format = "table") -> None:
+    """Follow a sweep to its end and print its summary. A local one is trained meanwhile."""
+    sweep = client.sweep(sweep_id)
+    if client.is_local and sweep.state == "paused":
+        sweep.resume()
+    follow(client, sweep)
+    report(sweep, format)
+
+
+@client_command("sweeps")
+def sweeps(
+    client: "Client",
+    filters: Filters = None,
+    limit: Annotated[int, Option(min=1)] = 50,
+    format: Format = "table",
+) -> None:
+    """List sweeps, the newest first. Filter by id, name, state and created_at."""
+    records = [sweep.record.model_dump() for sweep in client.sweeps(limit, **query_of(filters))]
+    rows = [
+        {key: r[key] for key in ("id", "name", "state", "created_at")} | r["counts"]
+        for r in records
+    ]
+    if format != "table":
+        show_data(format, records, rows)
+        return
+    brief = [
+        {key: row[key] for key in ("id", "name", "state", "finished", "total")}
+        | {
+            "failed": row["failed"] or None,
+            "created (UTC)": row["created_at"][:16].replace("T", " "),
+        }
+        for row in rows
+    ]
+    show_rows(brief, "no sweeps")
+
+
+def _control(action: str) -> Callable[..., None]:
+    def control(client: "Client", sweep_id: SweepId) -> None:
+        sweep = getattr(client.sweep(sweep_id), action)()
+        done = f"{sweep.counts.finished:,} of {sweep.counts.total:,} runs finished"
+        remark(f"sweep {sweep.id} is {sweep.state}: {done}")
+        if client.is_local and sweep.is_active and sweep.record.waiting_for:
+            remark(f"`conjugant watch {sweep.id}` trains it here")
+
+    return control
+
+
+for _action, _about in {
+    "pause": "Start no more of a sweep's runs.",
+    "resume": "Go on with a paused or cancelled sweep.",
+    "cancel": "Stop a sweep. Its finished runs are kept.",
+    "retry": "Queue a sweep's failed runs again.",
+}.items():
+    _command = _control(_action)
+    _command.__doc__ = _about
+    client_command(_action)(_command)
+
+
+@client_command("delete")
+def delete(
+    client: "Client",
+    sweep_ids: Annotated[list[int] | None, Argument(metavar="[SWEEP]...")] = None,
+    reclaim: Annotated[bool, Option("--reclaim", help="Then shrink the database.")] = False,
+) -> None:
+    """Delete sweeps, and the runs that no other sweep shares."""
+    if not sweep_ids and not reclaim:
+        raise typer.BadParameter("name a sweep, or pass --reclaim")
+    for sweep in [client.sweep(sweep_id) for sweep_id in sweep_ids or []]:
+        sweep.delete()
+        remark(f"deleted sweep {sweep.id}")
+    if reclaim:
+        client.reclaim()

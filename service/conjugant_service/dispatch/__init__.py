@@ -1,0 +1,1 @@
+"""The dispatcher, which is the Ray driver, and the supervision of its process."""

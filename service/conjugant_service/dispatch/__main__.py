@@ -1,0 +1,56 @@
+"""The dispatcher's process. It reads its settings from stdin, and stops when stdin closes."""
+
+import json
+import logging
+import os
+import shutil
+import signal
+import sys
+import threading
+import time
+from pathlib import Path
+
+from conjugant.errors import ConjugantError
+from conjugant_service.dispatch.dispatcher import Dispatcher
+from conjugant_service.dispatch.processes import kill_descendants
+from conjugant_service.logs import configure_logging
+from conjugant_service.settings import Settings
+
+GRACE_SECONDS = 2
+
+log = logging.getLogger("conjugant_service.dispatch")
+
+
+def main() -> None:
+    orders = json.loads(sys.stdin.readline())
+    folder, stopping = Path(orders["folder"]), threading.Event()
+    configure_logging(orders["log_level"])
+
+    def leave() -> None:
+        # Quicker and surer than Ray's own shutdown, and needed if the supervisor was killed.
+        kill_descendants(os.getpid())
+        shutil.rmtree(folder, ignore_errors=True)
+        os.killpg(0, signal.SIGKILL)
+
+    def wait_for_stop() -> None:
+        while os.read(sys.stdin.fileno(), 1):
+            pass
+        stopping.set()
+        time.sleep(GRACE_SECONDS if dispatcher and dispatcher.pool else 0.2)
+        leave()
+
+    dispatcher = None
+    threading.Thread(target=wait_for_stop, daemon=True).start()
+    try:
+        dispatcher = Dispatcher(Settings(**orders["settings"]), folder, stopping)
+        dispatcher.run()
+    except ConjugantError as error:
+        log.error("%s", error)
+    except Exception:
+        log.exception("the dispatcher broke")
+    finally:
+        leave()
+
+
+if __name__ == "__main__":
+    main()

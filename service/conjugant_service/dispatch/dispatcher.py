@@ -1,0 +1,122 @@
+"""Leases queued runs, keeps a bounded number of tasks in flight, and stores their results."""
+
+import logging
+import threading
+import time
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from conjugant.errors import NotFound, Unavailable
+from conjugant.plugins import load_plugins
+from conjugant.spec.config import plugin_code, uploaded_version
+from conjugant_service.dispatch.watchdog import Watchdog
+from conjugant_service.settings import Settings
+from conjugant_service.storage import datasets, dispatchers, leases, results
+from conjugant_service.storage.database import Database
+from conjugant_service.storage.leases import Lease
+from conjugant_workers.messages import Delivery, Task
+
+if TYPE_CHECKING:
+    from conjugant_workers.pool import Pool
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.05
+BEAT_SECONDS = 1.0
+RAY_START_SECONDS = 120
+
+
+class Dispatcher:
+    def __init__(self, settings: Settings, folder: Path, stopping: threading.Event) -> None:
+        self.settings, self.folder, self.stopping = settings, folder, stopping
+        self.plugins = load_plugins(settings.plugins)
+        self.versions = sorted({plugin.version for plugin in self.plugins if plugin.version})
+        self.database = Database(settings.database.get_secret_value())
+        self.id = dispatchers.register(self.database, self.versions)
+        self.watchdog = Watchdog()
+        self.pool: Pool[Lease] | None = None
+        self.unsent: list[Lease] = []
+        self.unstored: list[tuple[Lease, Delivery]] = []
+        self.next_beat = 0.0
+
+    def run(self) -> None:
+        trouble = None
+        while not self.stopping.is_set():
+            try:
+                self._turn()
+                if trouble:
+                    log.info("the database is back")
+                trouble = None
+            except Unavailable as error:
+                # Results wait in memory, and no more work is taken, until it can be written again.
+                if str(error) != trouble:
+                    log.error("%s; trying again every second", trouble := str(error))
+                self.stopping.wait(1)
+        results.store(self.database, self.id, self.unstored)
+        dispatchers.retire(self.database, self.id)
+
+    def _turn(self) -> None:
+        if self.unstored:
+            results.store(self.database, self.id, self.unstored)
+            self.unstored = []
+        if time.monotonic() >= self.next_beat:
+            self._beat()
+        has_room = self.pool is None or self.pool.room > len(self.unsent)
+        if has_room and leases.has_work(self.database, self.versions):
+            pool = self.pool or self._start_ray()
+            room = pool.room - len(self.unsent)
+            self.unsent += leases.lease(self.database, self.id, self.versions, room, pool.cpus)
+        while self.pool and self.unsent:
+            self._send(self.pool, self.unsent[0])
+            del self.unsent[0]
+
+        if self.pool and self.pool.flights:
+            with self.watchdog.expect(2 * self.settings.lease_seconds):
+                self.unstored += self.pool.collect(POLL_SECONDS)
+            for lease, delivery in self.unstored:
+                for message in filter(None, {delivery.lost, *delivery.failures.values()}):
+                    log.warning("in a task of %d runs: %s", len(lease.runs), message)
+        else:
+            self.stopping.wait(POLL_SECONDS)
+
+    def _beat(self, problem: str | None = None) -> None:
+        if self.pool:
+            with self.watchdog.expect(self.settings.lease_seconds):
+                self.pool.count_cpus()
+            problem = None if self.pool.cpus else "the Ray cluster has no workers"
+        state = {
+            "cpus": self.pool.cpus if self.pool else 0,
+            "problem": problem,
+            "plugins": self.versions,
+        }
+        held = dispatchers.beat(self.database, self.id, state, self.settings.lease_seconds)
+        self.next_beat = time.monotonic() + BEAT_SECONDS
+        if self.pool:
+            # Tasks whose runs were all cancelled, deleted or given to another dispatcher.
+            with self.watchdog.expect(self.settings.lease_seconds):
+                self.pool.cancel(lambda lease: held.isdisjoint(lease.runs))
+
+    def _start_ray(self) -> "Pool[Lease]":
+        address = self.settings.ray_address
+        self._beat(f"connecting to Ray at {address}" if address else "Ray is starting")
+        with self.watchdog.expect(RAY_START_SECONDS):
+            from conjugant_workers.pool import Pool
+
+            load_table = partial(datasets.load_table, self.database)
+            silence = self.settings.lease_seconds
+            self.pool = Pool(address, self.settings.cpus, self.folder, silence, load_table)
+        log.info("Ray is ready with %d cores", self.pool.cpus)
+        self._beat()
+        return self.pool
+
+    def _send(self, pool: "Pool[Lease]", lease: Lease) -> None:
+        config, _ = next(iter(lease.runs.values()))
+        needed = plugin_code(config).values()
+        plugins = [plugin for plugin in self.plugins if plugin.version in needed]
+        keep_models = lease.lane is None or uploaded_version(config) is not None
+        try:
+            with self.watchdog.expect(RAY_START_SECONDS):
+                pool.submit(lease, Task(lease.runs, plugins, keep_models))
+        except (NotFound, TypeError) as error:  # its data is gone, or its plug-in cannot travel
+            self.unstored.append((lease, Delivery(failures=dict.fromkeys(lease.runs, str(error)))))

@@ -1,0 +1,95 @@
+"""Keeps a dispatcher running in a process group of its own, and leaves nothing of it behind."""
+
+import json
+import logging
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from conjugant_service.dispatch.processes import kill_descendants
+from conjugant_service.settings import Settings
+from conjugant_workers.environment import ray_environment
+
+log = logging.getLogger(__name__)
+
+STOP_SECONDS = 5
+STEADY_SECONDS = 30  # a dispatcher that ends sooner counts as failing to start
+LONGEST_TEMP_PATH = 24  # Ray's sockets lie below it, and their paths may have about 100 bytes
+
+
+def short_temp_root() -> str:
+    return tempfile.gettempdir() if len(tempfile.gettempdir()) <= LONGEST_TEMP_PATH else "/tmp"
+
+
+class Supervisor:
+    def __init__(self, settings: Settings, log_level: int = logging.INFO) -> None:
+        self.settings, self.log_level = settings, log_level
+        self.quick_failures = 0
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._supervise, daemon=True)
+
+    def __enter__(self) -> "Supervisor":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def start(self) -> None:
+        """Start it, unless it has been started."""
+        if self._thread.ident is None:
+            self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._thread.ident is not None:
+            self._thread.join()
+
+    def _supervise(self) -> None:
+        while not self._stopping.is_set():
+            started = time.monotonic()
+            self._run_dispatcher()
+            if not self._stopping.is_set():
+                steady = time.monotonic() - started > STEADY_SECONDS
+                self.quick_failures = 0 if steady else self.quick_failures + 1
+                log.warning("the dispatcher ended; starting another")
+                self._stopping.wait(min(self.quick_failures / 2, 5))
+
+    def _run_dispatcher(self) -> None:
+        root = short_temp_root()
+        with tempfile.TemporaryDirectory(None, "cj", root, ignore_cleanup_errors=True) as folder:
+            embedded = self.settings.ray_address is None
+            inherited = {k: v for k, v in os.environ.items() if not k.startswith("CONJUGANT_")}
+            process = subprocess.Popen(
+                # -P keeps the user's own folder from shadowing the modules that it imports.
+                [sys.executable, "-P", "-m", "conjugant_service.dispatch"],
+                env=inherited | ray_environment(Path(folder), embedded),
+                stdin=subprocess.PIPE,
+                stdout=2,  # stdout is for data
+                bufsize=0,
+                start_new_session=True,
+            )
+            assert process.stdin is not None
+            with suppress(BrokenPipeError), process.stdin as orders:
+                orders.write(self._orders(folder))
+                while process.poll() is None and not self._stopping.wait(0.1):
+                    pass
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(STOP_SECONDS)
+            if process.poll() is None:
+                kill_descendants(process.pid)
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+    def _orders(self, folder: str) -> bytes:
+        """Sent through a pipe, since other users can read a command line."""
+        settings = self.settings.model_dump(mode="json", exclude={"token"})
+        settings["database"] = self.settings.database.get_secret_value()
+        orders = {"settings": settings, "folder": folder, "log_level": self.log_level}
+        return json.dumps(orders).encode() + b"\n"

@@ -1,0 +1,86 @@
+"""Dispatchers' heartbeats. A dispatcher's lease on its runs lasts while it keeps beating."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, and_, delete, insert, select, update
+
+from conjugant.spec.config import NUMERICS
+from conjugant_service.storage.database import Database
+from conjugant_service.storage.schema import dispatchers, lanes, replays, runs
+from conjugant_service.storage.statuses import move
+
+SILENCE_SECONDS = 10  # after which readers take a dispatcher for dead
+
+
+def can_run(plugins: Sequence[str]) -> ColumnElement[bool]:
+    """The lanes that a dispatcher with these plug-in versions may take."""
+    codes = (lanes.c.dataset_code, lanes.c.optimizer_code, lanes.c.loss_code)
+    return and_(lanes.c.numerics == NUMERICS, *(code.in_(["", *plugins]) for code in codes))
+
+
+def register(database: Database, plugins: Sequence[str]) -> int:
+    row = {"heartbeat": time.time(), "cpus": 0, "plugins": list(plugins)}
+    with database.write() as connection:
+        return connection.execute(insert(dispatchers).returning(dispatchers.c.id), row).scalar_one()
+
+
+def beat(
+    database: Database, dispatcher_id: int, state: dict[str, Any], lease_seconds: float
+) -> set[int]:
+    """Renew the lease, requeue the work of silent dispatchers, and return the runs still held."""
+    with database.write() as connection:
+        now = time.time()
+        own = update(dispatchers).where(dispatchers.c.id == dispatcher_id)
+        if not connection.execute(own.values(heartbeat=now, **state)).rowcount:
+            connection.execute(insert(dispatchers).values(id=dispatcher_id, heartbeat=now, **state))
+        silent = select(dispatchers.c.id).where(dispatchers.c.heartbeat < now - lease_seconds)
+        for other_id in connection.scalars(silent).all():
+            _forget(connection, other_id)
+        leased = select(runs.c.id).where(runs.c.dispatcher_id == dispatcher_id)
+        replayed = select(replays.c.run_id).where(replays.c.dispatcher_id == dispatcher_id)
+        return set(connection.scalars(leased.union_all(replayed)))
+
+
+def retire(database: Database, dispatcher_id: int) -> None:
+    """Hand everything back at once, at an orderly stop."""
+    with database.write() as connection:
+        _forget(connection, dispatcher_id)
+
+
+def _forget(connection: Connection, dispatcher_id: int) -> None:
+    move(connection, runs.c.dispatcher_id == dispatcher_id, "queued")
+    held = update(replays).where(replays.c.dispatcher_id == dispatcher_id)
+    connection.execute(held.values(status="queued", dispatcher_id=None))
+    connection.execute(delete(dispatchers).where(dispatchers.c.id == dispatcher_id))
+
+
+def _alive(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
+    recent = dispatchers.c.heartbeat > time.time() - SILENCE_SECONDS
+    return connection.execute(select(dispatchers).where(recent)).all()
+
+
+def obstacle(connection: Connection, sweep_id: int | None = None) -> str | None:
+    """Why no work, or none of this sweep's, can be done now."""
+    alive = _alive(connection)
+    if not alive:
+        return "no dispatcher is running"
+    if all(each.problem for each in alive):
+        return str(alive[-1].problem)
+    if sweep_id is None:
+        return None
+    lacked = (~can_run(each.plugins) for each in alive)
+    stuck = select(lanes.c.lane).where(
+        lanes.c.sweep_id == sweep_id, lanes.c.next_run_id.is_not(None), *lacked
+    )
+    if connection.scalar(stuck.limit(1)) is not None:
+        return "no dispatcher has the plug-ins or numerics that this sweep was submitted with"
+    return None
+
+
+def readiness(database: Database) -> dict[str, Any]:
+    with database.read() as connection:
+        alive = _alive(connection)
+        cpus = sum(each.cpus for each in alive)
+        return {"dispatchers": len(alive), "cpus": cpus, "problem": obstacle(connection)}

@@ -1,0 +1,255 @@
+"""Filters such as `optimizer.epsilon__gte=2`, as SQL conditions."""
+
+import math
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Double,
+    Text,
+    and_,
+    exists,
+    or_,
+    select,
+    true,
+    type_coerce,
+)
+
+from conjugant.arrays import Scalar
+from conjugant.catalog import BUILT_IN, FAMILIES
+from conjugant.errors import InvalidInput, NotFound, unknown
+from conjugant.parameters import LARGEST_INTEGER
+from conjugant.spec.settings import SETTINGS
+from conjugant.text import is_plain
+from conjugant.training.loop import OUTCOMES
+from conjugant_service.storage.database import among
+from conjugant_service.storage.schema import (
+    STATE,
+    STATES,
+    STATUSES,
+    cells,
+    configs,
+    fields,
+    runs,
+    sweep_runs,
+    sweeps,
+)
+
+Filters: TypeAlias = Iterable[tuple[str, str]]
+Condition: TypeAlias = ColumnElement[bool]
+
+RUN_FIELDS: tuple[str, ...] = ("id", "seed", "status", "outcome", "epochs", "evaluations")
+RUN_FIELDS += ("correct_rate", "error", "seconds", "best_epoch", "validation_correct_rate")
+RUN_FIELDS += ("test_correct_rate", "baseline_k", "baseline_correct_rate", "finished_at", "message")
+SWEEP_FIELDS: dict[str, ColumnElement[Any]] = {
+    "id": sweeps.c.id,
+    "name": sweeps.c.name,
+    "state": STATE,
+    "created_at": sweeps.c.created_at,
+}
+OF_SWEEP = {"sweep": "id"} | {f"sweep.{name}": name for name in list(SWEEP_FIELDS)[1:]}
+CHOICES = {"status": STATUSES, "outcome": OUTCOMES, "state": STATES}
+RANGES: dict[str, Callable[[Any, Any], Condition]] = {
+    "lt": operator.lt,
+    "lte": operator.le,
+    "gt": operator.gt,
+    "gte": operator.ge,
+}
+OPERATORS = ("in", "ne", *RANGES, "isnull", "contains")
+MOST_FILTERS, MOST_DATES = 100, 100
+
+
+def canonical(value: Scalar) -> str:
+    """One spelling for equal values, exact also for integers past a double's 53 bits."""
+    if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53:
+        value = int(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+@dataclass(frozen=True)
+class Filter:
+    key: str
+    field: str
+    operator: str
+    values: list[str]
+
+
+def parse(filters: Filters, known: Iterable[str]) -> list[Filter]:
+    """Repeating `field=value` makes a set, which is the way to list values that hold commas."""
+    parsed, sets, known = [], defaultdict(list), set(known)
+    for key, text in filters:
+        field, _, operation = key.partition("__")
+        if field not in known:
+            raise unknown("field", field, known, key)
+        if key != field and operation not in OPERATORS:
+            raise unknown("operator", operation, OPERATORS, key)
+        if not is_plain(text):
+            raise InvalidInput("holds a control character", key)
+        if operation:
+            parsed.append(
+                Filter(key, field, operation, text.split(",") if operation == "in" else [text])
+            )
+        else:
+            sets[field].append(text)
+    if len(parsed) > MOST_FILTERS:
+        raise InvalidInput(f"a query may have {MOST_FILTERS} filters")
+    return parsed + [Filter(field, field, "in", values) for field, values in sets.items()]
+
+
+def setting_names(connection: Connection) -> set[str]:
+    declared = {f"{c.family}.{name}" for c in BUILT_IN.components() for name in c.parameters()}
+    return {*FAMILIES, *SETTINGS, *declared, *connection.scalars(select(fields.c.name))}
+
+
+class RunSelection:
+    """The runs that match some filters."""
+
+    def __init__(self, connection: Connection, filters: Filters) -> None:
+        self.settings = setting_names(connection)
+        self.of_run: list[tuple[str, Condition]] = []
+        self.of_config: list[Condition] = []
+        of_sweep = []
+        for each in parse(filters, (*RUN_FIELDS, *OF_SWEEP, *self.settings)):
+            if each.field in RUN_FIELDS:
+                self.of_run.append((each.field, column_condition(runs.c[each.field], each)))
+            elif each.field in OF_SWEEP:
+                of_sweep.append(column_condition(SWEEP_FIELDS[OF_SWEEP[each.field]], each))
+                names_one = each.key == "sweep" and len(each.values) == 1
+                if names_one and connection.scalar(select(sweeps.c.id).where(of_sweep[-1])) is None:
+                    raise NotFound(f"there is no sweep {each.values[0]}")
+            else:
+                self.of_config.append(_setting_condition(each))
+
+        self.sweep_ids: list[int] | None = None
+        self.most_runs = math.inf
+        if of_sweep:
+            found = connection.execute(select(sweeps.c.id, sweeps.c.total).where(*of_sweep)).all()
+            self.sweep_ids, self.most_runs = [row.id for row in found], sum(r.total for r in found)
+
+    def in_sweeps(self) -> Condition:
+        """The configurations of the chosen sweeps, which spares a search through all the others."""
+        if self.sweep_ids is None:
+            return true()
+        own = among(cells.c.sweep_id, self.sweep_ids)
+        return configs.c.id.in_(select(cells.c.config_id).where(own))
+
+    def conditions(self, narrowing: bool = True) -> list[Condition]:
+        """Unless `narrowing`, in a form that only checks rows and tempts no planner to an index."""
+        conditions = [condition for _, condition in self.of_run]
+        if self.sweep_ids is not None:
+            own = among(sweep_runs.c.sweep_id, self.sweep_ids)
+            conditions.append(
+                runs.c.id.in_(select(sweep_runs.c.run_id).where(own))
+                if narrowing
+                else exists().where(sweep_runs.c.run_id == runs.c.id, own).correlate(runs)
+            )
+        if self.of_config:
+            matching = select(configs.c.id).where(self.in_sweeps(), *self.of_config)
+            by_index = narrowing and self.sweep_ids is None
+            config_id = runs.c.config_id if by_index else runs.c.config_id + 0
+            conditions.append(config_id.in_(matching.correlate(None)))
+        return conditions
+
+
+def column_condition(column: ColumnElement[Any], given: Filter) -> Condition:
+    is_text = column is STATE or isinstance(column.type, Text)
+    if given.operator == "isnull":
+        return _null_test(column, given)
+    if given.operator == "contains":
+        if not is_text:
+            raise InvalidInput("`contains` is for text", given.key)
+        return column.icontains(given.values[0], autoescape=True)
+    if given.field.endswith("_at"):
+        return _date_condition(column, given)
+
+    values: list[Any] = given.values
+    if not is_text:
+        values = [_number(text, given.key) for text in values]
+        if isinstance(column.type, Double):
+            values = [float(value) for value in values]
+        elif any(isinstance(value, float) for value in values):
+            raise InvalidInput(f"expected whole numbers up to {LARGEST_INTEGER}", given.key)
+        # Bound as the widest type, whatever the column's own.
+        column = type_coerce(column, Double if isinstance(column.type, Double) else BigInteger)
+    elif choices := CHOICES.get(name := given.field.removeprefix("sweep.")):
+        for value in set(values) - set(choices):
+            raise unknown(name, value, choices, given.key)
+    if given.operator in RANGES:
+        return RANGES[given.operator](column, values[0])
+    return column.in_(values) if given.operator == "in" else column.is_distinct_from(values[0])
+
+
+def _setting_condition(given: Filter) -> Condition:
+    text, number = (
+        configs.c.texts[given.field].as_string(),
+        configs.c.numbers[given.field].as_float(),
+    )
+    if given.operator in ("isnull", "contains"):
+        return column_condition(type_coerce(text, Text), given)
+    if given.operator in RANGES:
+        # Equality goes by the text, since SQLite may read a JSON number one bit off.
+        bound = _number(given.values[0], given.key)
+        beyond = RANGES[given.operator](number, float(bound))
+        if given.operator.endswith("e"):
+            return beyond | (text == canonical(bound))
+        return beyond & (text != canonical(bound))
+    spellings = {spelling for value in given.values for spelling in _spellings(value)}
+    equal = text.in_(spellings)
+    return equal if given.operator == "in" else text.is_(None) | ~equal
+
+
+def _spellings(text: str) -> set[str]:
+    try:
+        return {text, canonical(_number(text, "")), repr(float(text))}
+    except InvalidInput:
+        return {text, text.lower()} if text in ("True", "False") else {text}
+
+
+def _number(text: str, key: str) -> int | float:
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise InvalidInput(f"expected a number, not {text!r:.60}", key)
+    exact = Decimal(text)
+    return int(exact) if number.is_integer() and abs(exact) <= LARGEST_INTEGER else number
+
+
+def _null_test(column: ColumnElement[Any], given: Filter) -> Condition:
+    answer = given.values[0].lower()
+    if answer not in ("true", "false"):
+        raise InvalidInput("expected true or false", given.key)
+    return column.is_(None) if answer == "true" else column.is_not(None)
+
+
+def _date_condition(column: ColumnElement[Any], given: Filter) -> Condition:
+    """A date stands for its whole day and a time for its second, by default in UTC."""
+    spans = []
+    for text in given.values:
+        try:
+            moment = datetime.fromisoformat(text)
+            start = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        except (ValueError, OverflowError):
+            message = f"expected a date such as 2030-01-31 or 2030-01-31T12:00, not {text!r:.60}"
+            raise InvalidInput(message, given.key) from None
+        spans.append((start, start + (86400 if len(text) <= len("2030-01-31") else 1)))
+    if len(spans) > MOST_DATES:
+        raise InvalidInput(f"may list {MOST_DATES} dates; use a range", given.key)
+    start, end = spans[0]
+    within = or_(*(and_(column >= first, column < last) for first, last in spans))
+    bounds = {
+        "lt": column < start,
+        "lte": column < end,
+        "gt": column >= end,
+        "gte": column >= start,
+    }
+    return (bounds | {"in": within, "ne": column.is_(None) | ~within})[given.operator]

@@ -1,0 +1,90 @@
+"""Replays: a finished run trained again, to check it and to get its weights."""
+
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, delete, insert, select, update
+
+from conjugant import curves as codec
+from conjugant.catalog import Catalog
+from conjugant.errors import Conflict, NotFound
+from conjugant.spec.config import missing_code
+from conjugant_service.storage.database import Database
+from conjugant_service.storage.runs import finished_run, platform_of
+from conjugant_service.storage.schema import PENDING, curves, replays, runs, weights
+from conjugant_service.storage.statuses import MOST_STRIKES
+from conjugant_workers.messages import Delivery, Report
+
+
+def request(database: Database, run_id: int, catalog: Catalog) -> dict[str, Any]:
+    """Queue a replay, unless one is on its way."""
+    with database.write() as connection:
+        if missing := missing_code(finished_run(connection, run_id)["config"], catalog):
+            raise Conflict(f"run {run_id} cannot be trained again: {missing}")
+        own = replays.c.run_id == run_id
+        if connection.scalar(select(replays.c.status).where(own)) not in PENDING:
+            connection.execute(delete(replays).where(own))
+            connection.execute(insert(replays).values(run_id=run_id, status="queued", strikes=0))
+        return _view(connection, run_id)
+
+
+def get(database: Database, run_id: int) -> dict[str, Any]:
+    with database.read() as connection:
+        return _view(connection, run_id)
+
+
+def stored_model(database: Database, run_id: int) -> bytes | None:
+    """Weights are stored with a result, or by a replay that matched it, and in no other way."""
+    with database.read() as connection:
+        finished_run(connection, run_id)
+        return connection.scalar(select(weights.c.content).where(weights.c.run_id == run_id))
+
+
+def _view(connection: Connection, run_id: int) -> dict[str, Any]:
+    if not (row := connection.execute(select(replays).where(replays.c.run_id == run_id)).first()):
+        raise NotFound(f"run {run_id} has not been replayed")
+    shown = {name: getattr(row, name) for name in ("run_id", "status", "matches", "message")}
+    return shown | {"platform": platform_of(connection, row.platform_id)}
+
+
+def record(
+    connection: Connection,
+    dispatcher_id: int,
+    run_id: int,
+    delivery: Delivery,
+    platform_id: int | None,
+) -> None:
+    held = (replays.c.run_id == run_id) & (replays.c.dispatcher_id == dispatcher_id)
+    if (strikes := connection.scalar(select(replays.c.strikes).where(held))) is None:
+        return
+    values: dict[str, Any]
+    if delivery.reports:
+        [report] = delivery.reports
+        difference = _difference(connection, report)
+        values = {"status": "finished", "matches": not difference, "message": difference}
+        stored = connection.scalar(select(weights.c.run_id).where(weights.c.run_id == run_id))
+        if not difference and stored is None:
+            connection.execute(insert(weights).values(run_id=run_id, content=report.model))
+    else:
+        message = delivery.failures.get(run_id, delivery.lost)
+        strikes += message is not None
+        status = "failed" if strikes >= MOST_STRIKES else "queued"
+        values = {"status": status, "strikes": strikes, "message": message}
+    ended = {"dispatcher_id": None, "platform_id": platform_id}
+    connection.execute(update(replays).where(held).values(values | ended))
+
+
+def _difference(connection: Connection, report: Report) -> str | None:
+    content = select(curves.c.content).where(curves.c.run_id == report.run_id)
+    old, new = codec.decode(connection.execute(content).scalar_one()), codec.decode(report.curve)
+    shared = min(len(old["epoch"]), len(new["epoch"]))
+    for name in old:
+        before, now = old[name][:shared], new[name][:shared]
+        if (differs := (before != now) & ~(np.isnan(before) & np.isnan(now))).any():
+            epoch = differs.argmax()
+            return f"{name} at epoch {epoch} was {before[epoch]}, and is now {now[epoch]}"
+    run = connection.execute(select(runs).where(runs.c.id == report.run_id)).one()
+    for name, value in report.figures.items():
+        if name != "seconds" and getattr(run, name) != value:
+            return f"{name} was {getattr(run, name)}, and is now {value}"
+    return None

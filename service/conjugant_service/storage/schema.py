@@ -1,0 +1,205 @@
+"""The tables. A change here needs a migration beside it; a test compares the two.
+
+There are no foreign keys: checking them would double the time to submit a million runs. Writers
+take turns (see `Database.write`), and `sweeps.delete` removes dependent rows itself.
+"""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    case,
+    text,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+STATUSES = ("queued", "running", "finished", "failed", "cancelled")
+PENDING = ("queued", "running")
+UNFINISHED = 2**62  # the `revision` of a run without a result
+# Figures with an index each, so that a page in their order costs the same in any history.
+INDEXED_FIGURES: tuple[str, ...] = ("epochs", "evaluations", "correct_rate", "error", "seconds")
+INDEXED_FIGURES += ("validation_correct_rate", "test_correct_rate")
+
+metadata = MetaData()
+Id = BigInteger().with_variant(Integer, "sqlite")  # SQLite's row id must be spelt INTEGER
+SearchedJSON = JSON().with_variant(JSONB, "postgresql")
+
+
+def timestamp(seconds: float | None) -> str | None:
+    """Times are stored as seconds since 1970, and shown in ISO 8601."""
+    return (
+        None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat("T", "seconds")
+    )
+
+
+def _required(name: str, kind: Any, **more: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **more)
+
+
+def _key(name: str, kind: Any = Id) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _numbered(name: str, *parts: Any) -> Table:
+    """A table whose ids are never used twice, so that a late result cannot meet a stranger."""
+    return Table(
+        name, metadata, Column("id", Id, primary_key=True), *parts, sqlite_autoincrement=True
+    )
+
+
+def _partial(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
+# One row, which counts write transactions.
+ledger = Table("ledger", metadata, _required("revision", BigInteger))
+
+configs = _numbered(
+    "configs",
+    _required("key", Text, unique=True),
+    _required("config", JSON),
+    # The flat settings for filters: every one as canonical text, and the numbers as numbers.
+    _required("texts", SearchedJSON),
+    _required("numbers", SearchedJSON),
+)
+# Every setting ever stored, so that a plug-in's parameters can be filtered when it is gone.
+fields = Table("fields", metadata, _key("name", Text))
+platforms = _numbered("platforms", _required("description", Text, unique=True))
+
+runs = _numbered(
+    "runs",
+    _required("config_id", Id),
+    _required("seed", BigInteger),
+    _required("status", Text),
+    _required("revision", BigInteger),  # of the transaction that stored its result
+    Column("outcome", Text),
+    Column("epochs", Integer),
+    Column("evaluations", BigInteger),
+    Column("correct_rate", Double),
+    Column("error", Double),
+    Column("seconds", Double),
+    Column("best_epoch", Integer),
+    Column("validation_correct_rate", Double),
+    Column("test_correct_rate", Double),
+    Column("baseline_k", Integer),
+    Column("baseline_correct_rate", Double),
+    Column("finished_at", Double),
+    Column("platform_id", Id),
+    Column("message", Text),
+    Column("dispatcher_id", Id),  # who holds its lease
+    Column("strikes", Integer),  # times that it broke while alone in its task
+    Column("task_limit", Integer),  # the largest task that it may join, after one was lost
+    Index("runs_identity", "config_id", "seed", unique=True),
+    Index("runs_by_revision", "revision"),
+    _partial("runs_by_dispatcher", "dispatcher_id", where="dispatcher_id IS NOT NULL"),
+    *(
+        _partial(f"runs_by_{name}", name, "id", where="outcome IS NOT NULL")
+        for name in INDEXED_FIGURES
+    ),
+)
+curves = Table("curves", metadata, _key("run_id"), _required("content", LargeBinary))
+weights = Table("weights", metadata, _key("run_id"), _required("content", LargeBinary))
+
+sweeps = _numbered(
+    "sweeps",
+    _required("name", Text),
+    _required("spec", JSON),
+    Column("idempotency_key", Text, unique=True),
+    _required("created_at", Double),
+    _required("control", Text),  # active, paused or cancelled: what its user asked for
+    _required("total", BigInteger),
+    _required("reused", BigInteger),
+    *(_required(status, BigInteger) for status in STATUSES),
+    _required("served", Double),  # estimated seconds of work handed out, for fair shares
+    _required("started_at", Double),  # when it last became active, and
+    _required("done_at_start", BigInteger),  # how many runs had ended by then: for its rate
+)
+STATES = ("queued", "running", "paused", "finished", "failed", "cancelled")
+_ended = sweeps.c.queued + sweeps.c.running == 0
+STATE = case(
+    (sweeps.c.finished == sweeps.c.total, "finished"),
+    ((sweeps.c.control == "cancelled") | (_ended & (sweeps.c.cancelled > 0)), "cancelled"),
+    (_ended, "failed"),
+    (sweeps.c.control == "paused", "paused"),
+    (sweeps.c.running + sweeps.c.finished + sweeps.c.failed > sweeps.c.reused, "running"),
+    else_="queued",
+)
+cells = Table(
+    "cells",
+    metadata,
+    _key("sweep_id"),
+    _key("config_id"),
+    _required("lane", Integer),
+    _required("seed_set", Integer),  # equal for a sweep's cells with the same seeds
+)
+sweep_runs = Table(
+    "sweep_runs",
+    metadata,
+    _key("sweep_id"),
+    _key("lane", Integer),
+    _key("run_id"),
+    Index("sweep_runs_by_run", "run_id", "sweep_id"),
+    sqlite_with_rowid=False,
+)
+# A sweep's runs that can share a block, as a queue in the order of their ids.
+lanes = Table(
+    "lanes",
+    metadata,
+    _key("sweep_id"),
+    _key("lane", Integer),
+    _required("total", BigInteger),
+    _required("progress", Double),  # the share handed out
+    Column("next_run_id", Id),  # no earlier run is queued; null when none at all is
+    _required("run_seconds", Double),  # estimated, and then measured
+    _required("numerics", Integer),
+    # The plug-in versions that a dispatcher needs for it; empty for what all of them have.
+    *(_required(f"{family}_code", Text) for family in ("dataset", "optimizer", "loss")),
+    _partial("lanes_open", "sweep_id", "progress", where="next_run_id IS NOT NULL"),
+)
+
+dispatchers = _numbered(
+    "dispatchers",
+    _required("heartbeat", Double),
+    _required("cpus", Integer),
+    _required("plugins", JSON),
+    Column("problem", Text),
+)
+replays = Table(
+    "replays",
+    metadata,
+    _key("run_id"),
+    _required("status", Text),
+    _required("strikes", Integer),
+    Column("dispatcher_id", Id),
+    Column("matches", Boolean),
+    Column("message", Text),
+    Column("platform_id", Id),
+)
+
+datasets = Table(
+    "datasets",
+    metadata,
+    _key("name", Text),
+    _required("version", Text),
+    _required("description", JSON),
+    _required("created_at", Double),
+)
+# Uploaded tables by content, in parts, since both databases cap the size of one value.
+table_parts = Table(
+    "table_parts",
+    metadata,
+    _key("version", Text),
+    _key("part", Integer),
+    _required("content", LargeBinary),
+)

@@ -1,0 +1,151 @@
+"""Reading and controlling sweeps."""
+
+import time
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, exists, func, select, update
+
+from conjugant.errors import NotFound
+from conjugant_service.storage import datasets, dispatchers
+from conjugant_service.storage.database import Database
+from conjugant_service.storage.schema import (
+    PENDING,
+    STATE,
+    STATUSES,
+    cells,
+    configs,
+    curves,
+    lanes,
+    replays,
+    runs,
+    sweep_runs,
+    sweeps,
+    timestamp,
+    weights,
+)
+from conjugant_service.storage.statuses import in_another_sweep, in_sweep, move
+
+
+def sweep_row(connection: Connection, sweep_id: int) -> Row[*tuple[Any, ...]]:
+    if row := connection.execute(select(sweeps).where(sweeps.c.id == sweep_id)).first():
+        return row
+    raise NotFound(f"there is no sweep {sweep_id}")
+
+
+def sweep_view(connection: Connection, sweep_id: int) -> dict[str, Any]:
+    query = select(sweeps, STATE.label("state")).where(sweeps.c.id == sweep_id)
+    return describe(
+        connection, connection.execute(query).first() or sweep_row(connection, sweep_id)
+    )
+
+
+def describe(connection: Connection, row: Row[*tuple[Any, ...]]) -> dict[str, Any]:
+    """A sweep as the API shows it, from its row and `STATE`."""
+    counts = {name: getattr(row, name) for name in ("total", "reused", *STATUSES)}
+    active = row.state in PENDING
+    done = row.finished + row.failed - row.done_at_start
+    rate = done / max(time.time() - row.started_at, 1e-3) if active and done > 0 else None
+    waiting = active and not row.running
+    return {
+        "id": row.id,
+        "name": row.name,
+        "state": row.state,
+        "counts": counts,
+        "created_at": timestamp(row.created_at),
+        "runs_per_second": rate,
+        "seconds_left": rate and (row.queued + row.running) / rate,
+        "waiting_for": dispatchers.obstacle(connection, row.id) if waiting else None,
+        "spec": row.spec,
+    }
+
+
+def get(database: Database, sweep_id: int) -> dict[str, Any]:
+    with database.read() as connection:
+        return sweep_view(connection, sweep_id)
+
+
+def activate(connection: Connection, sweep_id: int) -> None:
+    """Let it share the workers from now on, with neither credit nor debt from its past."""
+    others = sweeps.alias()
+    level = select(func.min(others.c.served)).where(
+        others.c.control == "active", others.c.queued > 0, others.c.id != sweep_id
+    )
+    start = {"started_at": time.time(), "done_at_start": sweeps.c.finished + sweeps.c.failed}
+    served = func.coalesce(level.scalar_subquery(), 0)
+    _set(connection, sweep_id, control="active", served=served, **start)
+
+
+def _set(connection: Connection, sweep_id: int, **values: Any) -> None:
+    connection.execute(update(sweeps).where(sweeps.c.id == sweep_id).values(values))
+
+
+def pause(connection: Connection, sweep: Row[*tuple[Any, ...]]) -> None:
+    """Hand out no more of its runs. Tasks in flight finish."""
+    if sweep.control == "active" and sweep.queued + sweep.running:
+        _set(connection, sweep.id, control="paused")
+
+
+def resume(connection: Connection, sweep: Row[*tuple[Any, ...]]) -> None:
+    """Go on after a pause or a cancellation."""
+    if sweep.control != "active":
+        move(connection, in_sweep(sweep.id) & (runs.c.status == "cancelled"), "queued")
+        activate(connection, sweep.id)
+
+
+def cancel(connection: Connection, sweep: Row[*tuple[Any, ...]]) -> None:
+    """Stop its unfinished runs, except those that another sweep still wants."""
+    if sweep.queued + sweep.running:
+        _set(connection, sweep.id, control="cancelled")
+        wanted = in_another_sweep(sweep.id, sweeps.c.control != "cancelled")
+        move(connection, in_sweep(sweep.id) & runs.c.status.in_(PENDING) & ~wanted, "cancelled")
+
+
+def retry(connection: Connection, sweep: Row[*tuple[Any, ...]]) -> None:
+    """Queue its failed runs again, and no others."""
+    failed = in_sweep(sweep.id) & (runs.c.status == "failed")
+    if move(connection, failed, "queued", strikes=None, message=None) and sweep.control != "paused":
+        activate(connection, sweep.id)
+
+
+ACTIONS = {"pause": pause, "resume": resume, "cancel": cancel, "retry": retry}
+
+
+def control(database: Database, sweep_id: int, action: str) -> dict[str, Any]:
+    with database.write() as connection:
+        ACTIONS[action](connection, sweep_row(connection, sweep_id))
+        return sweep_view(connection, sweep_id)
+
+
+def remove(database: Database, sweep_id: int) -> None:
+    """Delete the sweep, and all that no other sweep shares. A repeat is no error."""
+    with database.write() as connection:
+        if not (sweep := connection.execute(select(sweeps).where(sweeps.c.id == sweep_id)).first()):
+            return
+        cancel(connection, sweep)
+        alone = in_sweep(sweep_id) & ~in_another_sweep(sweep_id)
+        for table in (curves, weights, replays):
+            connection.execute(
+                delete(table).where(table.c.run_id.in_(select(runs.c.id).where(alone)))
+            )
+        connection.execute(delete(runs).where(alone))
+        own_configs = configs.c.id.in_(
+            select(cells.c.config_id).where(cells.c.sweep_id == sweep_id)
+        )
+        unused = ~exists().where(runs.c.config_id == configs.c.id)
+        connection.execute(delete(configs).where(own_configs, unused))
+        for table in (sweep_runs, lanes, cells):
+            connection.execute(delete(table).where(table.c.sweep_id == sweep_id))
+        connection.execute(delete(sweeps).where(sweeps.c.id == sweep_id))
+        datasets.remove_unused_tables(connection)
+
+
+def totals(database: Database) -> dict[str, dict[str, int]]:
+    """By state, the number of sweeps and their counts."""
+    states = select(sweeps, STATE.label("state")).subquery()
+    sums = [func.sum(states.c[status]).label(status) for status in STATUSES]
+    query = select(states.c.state, func.count().label("sweeps"), *sums).group_by(states.c.state)
+    with database.read() as connection:
+        return {
+            row.state: {name: int(getattr(row, name)) for name in ("sweeps", *STATUSES)}
+            for row in connection.execute(query)
+        }

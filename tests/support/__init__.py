@@ -1,0 +1,1 @@
+"""Real parts for tests and benchmarks: Postgres, a served Conjugant, and waiting on them."""

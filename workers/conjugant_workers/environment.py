@@ -1,0 +1,42 @@
+"""The environment in which Ray calls no outside host. It must be set before Ray is imported."""
+
+import os
+import secrets
+import site
+from pathlib import Path
+
+QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",  # a head sends one report even when off
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # else, under `uv run`, Ray uploads the working folder
+}
+# Results are bit-identical only if no product is split over threads.
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+# glibc would hand a block's temporary arrays back to the kernel, and fault them in, every epoch.
+KEPT_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20)}
+
+
+def ray_environment(folder: Path, embedded: bool) -> dict[str, str]:
+    """Variables for a process that starts or joins Ray. `folder` is private and short-lived."""
+    variables = QUIET | ONE_THREAD | KEPT_HEAP
+    if embedded:
+        variables |= private_home(folder)
+        variables["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # binds every port to loopback
+        # Other users of this machine can reach loopback too.
+        variables |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+    return variables
+
+
+def private_home(folder: Path) -> dict[str, str]:
+    """A head queries cloud metadata addresses unless its home holds this file."""
+    (folder / "ray_bootstrap_config.yaml").write_text("{}")
+    # Packages installed with `pip install --user` must still be found.
+    user_base = os.environ.get("PYTHONUSERBASE") or site.getuserbase()
+    return {"HOME": str(folder), "PYTHONUSERBASE": user_base}
+
+
+def free_cpus() -> int:
+    """Ray counts all the machine's cores, also those that this process may not use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,140 @@
+"""The tasks in flight on Ray. Import this only after `ray_environment` has been applied."""
+
+import logging
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import ray
+from cachetools import LRUCache
+from ray import cloudpickle
+from ray.exceptions import RayError
+
+from conjugant.components import Component
+from conjugant.spec.config import uploaded_version
+from conjugant.tables.table import Table
+from conjugant_workers.environment import ONE_THREAD, QUIET, free_cpus
+from conjugant_workers.messages import Delivery, Task
+from conjugant_workers.task import execute
+
+Ticket = TypeVar("Ticket")
+
+BEAT_SECONDS = 0.5
+TABLES_KEPT = 4
+
+
+@ray.remote(num_cpus=1, max_retries=0)
+def _work(task: Task, table: Table | None) -> Iterator[Delivery | None]:
+    """Beats while it trains, so that a frozen or cut-off worker can be told from a slow one."""
+    yield None
+    with ThreadPoolExecutor(1) as thread:
+        training = thread.submit(execute, task, table)
+        while not wait([training], BEAT_SECONDS).done:
+            yield None
+    yield training.result()
+
+
+@dataclass
+class _Flight(Generic[Ticket]):
+    ticket: Ticket
+    heard_at: float
+    started: bool = False
+
+
+class Pool(Generic[Ticket]):
+    def __init__(
+        self,
+        address: str | None,
+        cpus: int | None,
+        folder: Path,
+        silence_seconds: float,
+        load_table: Callable[[str], Table],
+    ) -> None:
+        if any(os.environ.get(name) != value for name, value in (QUIET | ONE_THREAD).items()):
+            raise RuntimeError("Ray would call outside hosts: apply ray_environment first")
+        own_cluster: dict[str, Any] = {"num_cpus": cpus or free_cpus(), "include_dashboard": False}
+        own_cluster["_temp_dir"] = str(folder)
+        ray.init(
+            address or "local", logging_level=logging.ERROR, **({} if address else own_cluster)
+        )
+        self.silence_seconds, self.load_table = silence_seconds, load_table
+        self.flights: dict[Any, _Flight[Ticket]] = {}
+        self.tables: LRUCache[str, Any] = LRUCache(TABLES_KEPT)
+        self.cpus = 0
+        self.count_cpus()
+
+    def count_cpus(self) -> None:
+        """Asks the head, so it hangs when the head is dead."""
+        self.cpus = int(ray.cluster_resources().get("CPU", 0))
+
+    @property
+    def room(self) -> int:
+        """Some tasks wait in Ray's own queue, so that no core idles while results are stored."""
+        return self.cpus + -(-self.cpus // 2) - len(self.flights)
+
+    def tickets(self) -> list[Ticket]:
+        return [flight.ticket for flight in self.flights.values()]
+
+    def submit(self, ticket: Ticket, task: Task) -> None:
+        _send_by_value(task.plugins)
+        version = uploaded_version(next(iter(task.runs.values()))[0])
+        if version and version not in self.tables:
+            # Through the object store it reaches each node once, and its workers share it.
+            self.tables[version] = ray.put(self.load_table(version))
+        stream = _work.remote(task, self.tables[version] if version else None)
+        self.flights[stream] = _Flight(ticket, time.monotonic())
+
+    def cancel(self, unwanted: Callable[[Ticket], bool]) -> list[Ticket]:
+        streams = [stream for stream, flight in self.flights.items() if unwanted(flight.ticket)]
+        return [self._abandon(stream) for stream in streams]
+
+    def _abandon(self, stream: Any) -> Ticket:
+        ray.cancel(stream, force=True)
+        return self.flights.pop(stream).ticket
+
+    def collect(self, timeout: float) -> list[tuple[Ticket, Delivery]]:
+        """The tasks that have ended, well or badly. Waits for news of any, up to `timeout`."""
+        ended = []
+        while self.flights:
+            streams = list(self.flights)
+            ray.wait(streams, timeout=timeout)
+            ready, _ = ray.wait(streams, num_returns=len(streams), timeout=0)
+            if not ready:
+                break
+            timeout = 0
+            for stream in ready:
+                if delivery := self._hear(stream):
+                    ended.append((self.flights.pop(stream).ticket, delivery))
+
+        now = time.monotonic()
+        for place, (stream, flight) in enumerate(list(self.flights.items())):
+            if not flight.started and place >= self.cpus:
+                flight.heard_at = now  # it is only waiting its turn
+            elif now - flight.heard_at > self.silence_seconds * (1 if flight.started else 3):
+                why = f"its worker was silent for {self.silence_seconds:g} s"
+                ended.append(
+                    (self._abandon(stream), Delivery(lost=why if flight.started else None))
+                )
+        return ended
+
+    def _hear(self, stream: Any) -> Delivery | None:
+        flight = self.flights[stream]
+        try:
+            message: Delivery | None = ray.get(next(stream), timeout=self.silence_seconds)
+        except (RayError, StopIteration) as error:
+            last_line = (str(error).strip().splitlines() or [""])[-1]
+            return Delivery(lost=f"its worker died ({type(error).__name__}: {last_line:.300})")
+        flight.heard_at, flight.started = time.monotonic(), True
+        return message
+
+
+def _send_by_value(plugins: Sequence[type[Component]]) -> None:
+    """Their code travels with the task, so that workers need not have it installed."""
+    for plugin in plugins:
+        package = sys.modules[plugin.__module__.partition(".")[0]]
+        cloudpickle.register_pickle_by_value(package)  # type: ignore[no-untyped-call]

@@ -1,0 +1,94 @@
+"""What a worker does with a task: specs in, results out. It never opens the database."""
+
+import platform
+import time
+import traceback
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from cachetools import LRUCache, cached
+from threadpoolctl import threadpool_info
+
+from conjugant import curves
+from conjugant.catalog import BUILT_IN, Catalog
+from conjugant.datasets.uploaded import uploaded
+from conjugant.nearest_neighbour import Baseline, nearest_neighbour
+from conjugant.spec.config import size_of
+from conjugant.tables.table import Table
+from conjugant.training.blocks import Run, data_for, data_key, train_runs
+from conjugant_workers.messages import Delivery, Report, Task
+
+LONGEST_MESSAGE = 2000
+
+
+def execute(task: Task, table: Table | None = None) -> Delivery:
+    started, catalog = time.perf_counter(), BUILT_IN.extended(task.plugins)
+    runs = {run_id: Run(config, seed) for run_id, (config, seed) in task.runs.items()}
+    if table is not None:
+        dataset = next(iter(runs.values())).config["dataset"]
+        own = uploaded(dataset["name"], dataset["version"], table.describe(), table)
+        catalog = catalog.extended([own])
+
+    # A block that raises is halved until the runs at fault are alone.
+    reports, failures, waiting = [], {}, [list(runs)]
+    while waiting:
+        ids = waiting.pop()
+        try:
+            reports += _train({each: runs[each] for each in ids}, catalog, task.keep_models)
+        except Exception as error:
+            if len(ids) == 1:
+                failures[ids[0]] = _message(error)
+            else:
+                waiting += [ids[: len(ids) // 2], ids[len(ids) // 2 :]]
+    return Delivery(reports, failures, None, this_platform(), time.perf_counter() - started)
+
+
+def _train(runs: dict[int, Run], catalog: Catalog, keep_models: bool) -> list[Report]:
+    ids, block = list(runs), list(runs.values())
+    shape, single = (
+        size_of(block[0].config, catalog).shape,
+        block[0].config["precision"] == "single",
+    )
+    reports = []
+    for position, result in train_runs(block, catalog):
+        baseline = _baseline(block[position], catalog) if shape.test else None
+        figures = result.figures() | {
+            "baseline_k": baseline.k if baseline else None,
+            "baseline_correct_rate": baseline.test_correct_rate if baseline else None,
+        }
+        curve = curves.encode(result.curve, single, shape.train, shape.validation)
+        model = result.model.to_bytes() if keep_models else None
+        reports.append(Report(ids[position], figures, curve, model))
+    return reports
+
+
+@cached(LRUCache(10_000), key=lambda run, _catalog: data_key(run))
+def _baseline(run: Run, catalog: Catalog) -> Baseline | None:
+    return nearest_neighbour(data_for(run, catalog))
+
+
+def _message(error: Exception) -> str:
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    text = f"{type(error).__name__}: {error}"[:LONGEST_MESSAGE]
+    printable = "".join(each if each.isprintable() else " " for each in text)
+    return f"{printable} ({Path(place.filename).name}, line {place.lineno})"
+
+
+@cache
+def this_platform() -> dict[str, str]:
+    """All that decides the last bit of a result."""
+    blas = (each for each in threadpool_info() if "numpy" in each["filepath"])
+    simd = np.show_config(mode="dicts").get("SIMD Extensions", {})
+    return {
+        "conjugant": version("conjugant"),
+        "python": platform.python_version(),
+        "numpy": np.__version__,
+        "blas": ", ".join(
+            f"{b['internal_api']} {b['version']} {b.get('architecture')}" for b in blas
+        ),
+        "system": f"{platform.system()} {platform.machine()}",
+        "simd": " ".join([*simd.get("baseline", []), *simd.get("found", [])]),
+        "host": platform.node(),
+    }
