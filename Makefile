@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test test-long lint bench
 
 demo: .venv/.base
-	$(BIN)/conjugant run examples/published_grid.yaml
+	$(BIN)/conjugant run core/conjugant/replication/specs/published_grid.yaml
 
 test: .venv/.test
 	$(BIN)/pytest
