@@ -1,4 +1,5 @@
 from . import baldi_hornik as baldi_hornik
+from . import testing as testing
 from .arrays import dot as dot
 from .arrays import total as total
 from .client.client import Client as Client

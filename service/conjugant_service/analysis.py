@@ -1,5 +1,6 @@
 """The questions that can be put to stored runs, shared by the API and the dashboard."""
 
+from abc import abstractmethod
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -7,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from conjugant import statistics
 from conjugant.errors import InvalidInput
+from conjugant.statistics import CurveLoader, RunTable
 from conjugant_service.storage import runs
 from conjugant_service.storage.database import Database
 from conjugant_service.storage.filters import Filters
@@ -22,48 +24,55 @@ Words = Annotated[list[str], AfterValidator(_split_commas)]
 Points = Annotated[int | None, Field(ge=2, description="Thin each line to so many points.")]
 
 
+class Question(BaseModel):
+    def answer(self, database: Database, filters: Filters) -> Answer:
+        return self.answer_from(runs.table(database, filters), partial(runs.load_curves, database))
+
+    @abstractmethod
+    def answer_from(self, table: RunTable, load: CurveLoader) -> Answer:
+        """For runs that have been read already."""
+
+
 class Grouped(BaseModel):
     group_by: Words | None = Field(
         None, description="Fields to group by. By default, all that vary except the seed."
     )
 
 
-class Summary(Grouped):
-    def answer(self, database: Database, filters: Filters) -> Answer:
-        return statistics.summarize(runs.table(database, filters), self.group_by)
+class Summary(Grouped, Question):
+    def answer_from(self, table: RunTable, load: CurveLoader) -> Answer:
+        return statistics.summarize(table, self.group_by)
 
 
-class Comparison(BaseModel):
+class Comparison(Question):
     a: Words = Field(description="One side, such as `optimizer=scg`.")
     b: Words = Field(description="The other, such as `optimizer=quickprop,optimizer.epsilon=2`.")
     metric: str = Field("evaluations", description="A cost, a correct rate, or `solved`.")
 
-    def answer(self, database: Database, filters: Filters) -> Answer:
+    def answer_from(self, table: RunTable, load: CurveLoader) -> Answer:
         sides = _side(self.a, "a"), _side(self.b, "b")
-        return statistics.compare(runs.table(database, filters), *sides, self.metric)
+        return statistics.compare(table, *sides, self.metric)
 
 
-class Curves(Grouped):
+class Curves(Grouped, Question):
     metric: str = Field("error", description="A column of the curves.")
     x: Literal["epoch", "evaluations"] = "epoch"
     center: Literal["mean", "median"] = "mean"
     points: Points = None
     max_runs: int | None = Field(None, ge=1, le=10**9, description="Use each group's lowest seeds.")
 
-    def answer(self, database: Database, filters: Filters) -> Answer:
-        table, load = runs.table(database, filters), partial(runs.load_curves, database)
+    def answer_from(self, table: RunTable, load: CurveLoader) -> Answer:
         return statistics.mean_curves(table, load, **self.model_dump())
 
 
-class Profiles(Grouped):
+class Profiles(Grouped, Question):
     cost: Literal["epochs", "evaluations"] = "evaluations"
     target: float | None = Field(
-        None, ge=0, le=1, description="Count a run as solved when its correct rate first gets here."
+        None, gt=0, le=1, description="Count a run as solved when its correct rate first gets here."
     )
     points: Points = None
 
-    def answer(self, database: Database, filters: Filters) -> Answer:
-        table, load = runs.table(database, filters), partial(runs.load_curves, database)
+    def answer_from(self, table: RunTable, load: CurveLoader) -> Answer:
         return statistics.profiles(table, load=load, **self.model_dump())
 
 

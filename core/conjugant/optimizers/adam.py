@@ -16,7 +16,7 @@ class Adam(Optimizer):
     learning_rate: Array = real(0.05, "The size of a step.", gt=0)
     beta_1: Array = real(0.9, "Decay of the mean.", ge=0, lt=1)
     beta_2: Array = real(0.999, "Decay of the mean square.", ge=0, lt=1)
-    epsilon: Array = real(1e-8, "Added to the divisor.", gt=0)
+    eps: Array = real(1e-8, "Added to the divisor.", gt=0)
 
     def start(self, here: Point) -> None:
         self.mean = np.zeros_like(here.weights)
@@ -28,5 +28,5 @@ class Adam(Optimizer):
         self.mean = self.beta_1 * self.mean + (1 - self.beta_1) * here.gradient
         self.mean_square = self.beta_2 * self.mean_square + (1 - self.beta_2) * here.gradient**2
         self.bias_1, self.bias_2 = self.bias_1 * self.beta_1, self.bias_2 * self.beta_2
-        scale = np.sqrt(self.mean_square / (1 - self.bias_2)) + self.epsilon
+        scale = np.sqrt(self.mean_square / (1 - self.bias_2)) + self.eps
         return here.weights - self.learning_rate / (1 - self.bias_1) * self.mean / scale

@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from conjugant.arrays import Scalar
 from conjugant.catalog import FAMILIES, Catalog
-from conjugant.datasets.base import Shape
+from conjugant.datasets.base import Data, Shape
 from conjugant.errors import InvalidInput
 from conjugant.network import layer_shapes
 from conjugant.spec.axes import component_axis
@@ -58,6 +60,26 @@ class Size:
         activities = self.patterns * (5 * item * sum(self.layers[1:-1]) + 64 * self.layers[-1])
         vectors = 16 + 2 * config["optimizer"].get("memory", 0)
         return int(activities + 8 * vectors * self.weights + 96 * config["max_epochs"])
+
+    def check(self, data: Data) -> None:
+        """Refuse data that is not what its data set declared, which would train in silence."""
+        inputs, outputs = self.layers[0], self.layers[-1]
+        for name in ("train", "validation", "test"):
+            split, rows = getattr(data, name), getattr(self.shape, name)
+            found = np.shape(split.inputs) if split else (0, inputs)
+            if found != (rows, inputs):
+                raise InvalidInput(f"its {name} inputs are {found}, not {rows, inputs}", "dataset")
+            if not split:
+                continue
+            if self.shape.classified != (split.labels is not None):
+                raise InvalidInput("must give labels if and only if it is `classified`", "dataset")
+            if split.labels is None and np.shape(split.targets) != (rows, outputs):
+                raise InvalidInput(f"its {name} targets should be {rows, outputs}", "dataset")
+            if split.labels is not None:
+                classes = np.arange(max(outputs, 2))
+                if np.shape(split.labels) != (rows,) or not np.isin(split.labels, classes).all():
+                    message = f"its {name} labels should be {rows} numbers from 0 to {classes[-1]}"
+                    raise InvalidInput(message, "dataset")
 
     def likely_seconds(self, config: Config) -> float:
         """A first guess at a run's time, which sizes tasks until one has been measured."""

@@ -57,6 +57,8 @@ def data_for(run: Run, catalog: Catalog) -> Data:
     if key not in _recent_data:
         dataset = catalog.build("dataset", run.config["dataset"])
         data = dataset.generate(run.config["dimension"], generator(run.data_seed, DATA_STREAM))
+        if dataset.version:  # not one of ours
+            size_of(run.config, catalog).check(data)
         splits = filter(None, (data.train, data.validation, data.test))
         arrays = (each for split in splits for each in vars(split).values() if each is not None)
         _recent_data[key] = data, sum(each.nbytes for each in arrays)

@@ -40,7 +40,7 @@ class Scorer:
         if splits[0].targets is not None and self.classified:
             self.midpoint = (self.targets.min() + self.targets.max()) / 2
         if not self.classified:
-            self.sides = np.empty((1, 0))
+            self.sides = np.empty((len(splits), 0))
         elif layers[-1] > 2:
             self.sides = np.where(own, np.inf, -np.inf).astype(dtype)
         else:  # +1 where the first output should be the higher one, or above the midpoint

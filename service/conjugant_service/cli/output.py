@@ -22,8 +22,9 @@ def remark(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def note(text: str) -> None:
-    print(textwrap.fill(printable(text), min(shutil.get_terminal_size().columns, 100)))
+def note(text: str, indent: str = "") -> None:
+    width = min(shutil.get_terminal_size().columns, 100)
+    print(textwrap.fill(printable(text), width, subsequent_indent=indent))
 
 
 def show_data(format: str, whole: object, rows: Sequence[Row]) -> None:

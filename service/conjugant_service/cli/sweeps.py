@@ -1,6 +1,6 @@
 """Commands that start and control sweeps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -51,17 +51,16 @@ def run(
         report(sweep, format)
 
 
-def follow(client: "Client", *sweeps: "Sweep") -> None:
-    """Wait for sweeps. Ctrl-C leaves a server's sweeps running, and pauses local ones."""
+def follow(client: "Client", sweep: "Sweep", others: Sequence["Sweep"] = ()) -> None:
+    """Wait for a sweep. Ctrl-C leaves it and `others` running on a server, or pauses them."""
     try:
-        for sweep in sweeps:
-            sweep.wait()
+        sweep.wait()
     except KeyboardInterrupt:
-        for sweep in sweeps:
-            if client.is_local and sweep.pause().state == "paused":
-                remark(f"sweep {sweep.id} is paused; the same command goes on where it stopped")
-            elif sweep.is_active:
-                remark(f"sweep {sweep.id} goes on; `conjugant watch {sweep.id}` follows it")
+        for each in dict.fromkeys((sweep, *others)):
+            if client.is_local and each.pause().state == "paused":
+                remark(f"sweep {each.id} is paused; the same command goes on where it stopped")
+            elif each.is_active:
+                remark(f"sweep {each.id} goes on; `conjugant watch {each.id}` follows it")
         raise typer.Exit(Exit.INTERRUPTED) from None
 
 

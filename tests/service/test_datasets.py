@@ -1,0 +1,103 @@
+"""Uploaded data, from the file to a prediction, on both databases."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sqlalchemy import func, select
+
+import conjugant
+from conjugant_service.storage import datasets, schema
+
+QUICK = {"dataset": "shapes", "max_epochs": 40, "seeds": 3}
+
+
+def shapes(rows=90, seed=0):
+    """Sorted by class, so that its row numbers would give the answer away."""
+    rng, kind = np.random.default_rng(seed), np.arange(rows) * 3 // rows
+    return pd.DataFrame(
+        {
+            "row": np.arange(rows),
+            "size": (kind * 10 + rng.normal(size=rows)).round(2),
+            "colour": rng.choice(["red", "blue", None], rows),
+            "kind": np.array(["=disc", "<b>ring</b>", "tór"])[kind],
+        }
+    )
+
+
+def stored_parts(service):
+    with service.database.read() as connection:
+        return connection.scalar(select(func.count()).select_from(schema.table_parts))
+
+
+def test_a_file_trains_and_predicts_its_own_labels(service, tmp_path, monkeypatch):
+    monkeypatch.setattr(datasets, "PART_BYTES", 500)
+    content = shapes().to_csv(index=False, sep=";", decimal=",").encode("utf-8-sig")
+    answer = service.call("POST", "/datasets?name=shapes&target=kind", 201, content=content)
+    assert (answer["rows"], set(answer["classes"])) == (90, set(shapes().kind))
+    assert [c["role"] for c in answer["columns"]] == [
+        "identifier",
+        "numeric",
+        "categorical",
+        "target",
+    ]
+    assert service.get("/datasets")["items"] == [answer]
+    assert "shapes" in [each["name"] for each in service.get("/catalog")["datasets"]]
+
+    runs = service.client.submit(QUICK).wait().runs()
+    assert runs.test_correct_rate.mean() > 0.9
+    assert runs.baseline_correct_rate.notna().all()
+    model, fresh = (
+        conjugant.Model.load(service.get("/runs/1/weights", wait=0).content),
+        shapes(seed=1),
+    )
+    fresh[["colour", "size"]].to_excel(tmp_path / "new.xlsx", index=False)
+    assert np.mean(model.predict(tmp_path / "new.xlsx") == fresh.kind) > 0.9
+    assert (model.predict(fresh) == model.predict(tmp_path / "new.xlsx")).all()
+    assert service.client.run(1).replay().matches
+
+
+def test_a_changed_file_never_reuses_runs_and_the_same_one_does(service):
+    service.client.add_dataset("shapes", shapes())
+    service.client.submit(QUICK)
+    waiting = service.submit(**QUICK | {"seeds": 4})
+    service.client.add_dataset("shapes", shapes(seed=1))
+    assert service.client.dry_run(QUICK).reused == 0
+    service.drain()  # the sweep that was waiting still gets the data that it was submitted with
+    assert service.sweep(waiting)["state"] == "finished"
+    with pytest.raises(conjugant.Conflict, match="has changed"):
+        service.client.run(1).replay()
+    service.client.add_dataset("shapes", shapes())
+    assert service.client.dry_run(QUICK).reused == 3
+    assert stored_parts(service) == 1
+
+
+def test_deleting_waits_for_unfinished_runs_and_keeps_results(service):
+    table = shapes()
+    service.client.add_dataset("shapes", table[["size"]].to_numpy(), labels=table.kind)
+    service.submit(**QUICK)
+    service.call("DELETE", "/datasets/shapes", 409)
+    service.drain()
+    service.client.delete_dataset("shapes")
+    assert (service.client.datasets(), stored_parts(service)) == ([], 0)
+    assert service.client.summary(dataset="shapes").runs.tolist() == [3]
+    assert service.client.run(1).model().predict([[20.0]]).tolist() == ["tór"]
+
+
+def test_bad_uploads_and_specs_name_the_cause(service):
+    for name, options, cause in [
+        ("parity", {}, "generated data set"),
+        ("../x", {}, "should start with a letter"),
+        ("shapes", {"target": "size"}, "continuous"),
+        ("shapes", {"target": "knd"}, "did you mean 'kind'"),
+        ("shapes", {"targt": "kind"}, "targt: is not an option"),
+    ]:
+        with pytest.raises(conjugant.InvalidInput, match=cause):
+            service.client.add_dataset(name, shapes(), **options)
+    assert service.client.datasets() == []
+    service.client.add_dataset("shapes", shapes())
+    for spec, cause in [
+        ({"dimension": 8}, "leave dimension out"),
+        ({"dataset.test": 0.9}, "add up"),
+    ]:
+        with pytest.raises(conjugant.InvalidInput, match=cause):
+            service.client.submit(QUICK | spec)
