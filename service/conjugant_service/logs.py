@@ -5,4 +5,5 @@ import logging
 
 def configure_logging(level: int = logging.INFO) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
-    logging.getLogger("conjugant_service").setLevel(level)
+    for package in ("conjugant_service", "conjugant_workers"):
+        logging.getLogger(package).setLevel(level)

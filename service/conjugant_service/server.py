@@ -1,25 +1,28 @@
-"""`conjugant serve`: the API, with a supervised dispatcher beside it."""
+"""The long-lived commands: the API, a supervised dispatcher, and a cluster's nodes."""
 
 import logging
+import os
 import signal
 import socket
 import sys
 import threading
-from contextlib import closing, suppress
-
-import uvicorn
+from contextlib import ExitStack, closing, suppress
 
 from conjugant.errors import InvalidInput
-from conjugant_service.api.app import create_app, open_context
-from conjugant_service.api.guard import is_loopback
 from conjugant_service.dispatch.supervisor import Supervisor
 from conjugant_service.logs import configure_logging
 from conjugant_service.settings import Settings
+from conjugant_workers.addresses import NodePlan, join_address
 
 log = logging.getLogger(__name__)
 
 
 def serve(settings: Settings, with_dispatcher: bool) -> None:
+    import uvicorn
+
+    from conjugant_service.api.app import create_app, open_context
+    from conjugant_service.api.guard import is_loopback
+
     if not is_loopback(settings.host) and not settings.token:
         message = f"others can reach {settings.host}, so set CONJUGANT_TOKEN to a long secret"
         raise InvalidInput(message, "host")
@@ -39,11 +42,35 @@ def serve(settings: Settings, with_dispatcher: bool) -> None:
 
 def dispatch(settings: Settings) -> None:
     """`conjugant dispatch`: the supervised dispatcher alone."""
+    _supervise(_checked(settings))
+
+
+def node(plan: NodePlan, dispatcher: Settings | None) -> None:
+    """`conjugant node`: a cluster's head or one of its workers, and perhaps a dispatcher on it."""
+    if not os.environ.get("RAY_AUTH_TOKEN") and not os.environ.get("RAY_AUTH_TOKEN_PATH"):
+        message = "whoever reaches a node can run code on it; give all nodes one long secret"
+        raise InvalidInput(message, "RAY_AUTH_TOKEN")
+    if dispatcher is None:
+        _supervise(plan)
+    else:
+        head = plan.head or join_address(plan.own_address(), plan.port)
+        _supervise(plan, _checked(dispatcher.model_copy(update={"ray_address": head})))
+
+
+def _checked(settings: Settings) -> Settings:
+    """A bad URL or plug-in is refused here, once, and not by one dispatcher after another."""
+    from conjugant_service.api.app import open_context
+
+    open_context(settings).database.close()
+    return settings
+
+
+def _supervise(*jobs: Settings | NodePlan) -> None:
     configure_logging()
     _exit_on_sigterm()
-    open_context(settings).database.close()  # a bad URL or plug-in is refused here, once
-    with Supervisor(settings) as supervisor, suppress(KeyboardInterrupt):
-        supervisor.start()
+    with ExitStack() as supervisors, suppress(KeyboardInterrupt):
+        for job in jobs:
+            supervisors.enter_context(Supervisor(job)).start()
         threading.Event().wait()
 
 

@@ -7,6 +7,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from conjugant.errors import InvalidInput
+from conjugant_workers.addresses import join_address, split_address
 
 
 class Settings(BaseSettings):
@@ -21,7 +22,7 @@ class Settings(BaseSettings):
         None, description="Bearer token. Required on any address but loopback."
     )
     cpus: int | None = Field(None, ge=1, description="Cores for Ray; by default all that are free.")
-    ray_address: str | None = Field(None, description="An existing Ray cluster to use.")
+    ray_address: str | None = Field(None, description="`host:port` of a Ray cluster's head.")
     plugins: Annotated[list[Path], NoDecode] = Field(
         [], description="Files of your own components, with `:` between."
     )
@@ -34,6 +35,11 @@ class Settings(BaseSettings):
     def _split_paths(cls, paths: Any) -> Any:
         return paths.split(":") if isinstance(paths, str) else paths
 
+    @field_validator("ray_address")
+    @classmethod
+    def _check_address(cls, address: str | None) -> str | None:
+        return address and join_address(*split_address(address, "ray_address"))
+
     @classmethod
     def read(cls, **flags: Any) -> "Settings":
         """The variables, overridden by the flags that were given."""
@@ -41,4 +47,6 @@ class Settings(BaseSettings):
             return cls(**{name: flag for name, flag in flags.items() if flag not in (None, [], ())})
         except ValidationError as error:
             problem = error.errors()[0]
-            raise InvalidInput(problem["msg"], str(problem["loc"][0])) from None
+            own = problem.get("ctx", {}).get("error")
+            message = own.message if isinstance(own, InvalidInput) else problem["msg"]
+            raise InvalidInput(message, str(problem["loc"][0])) from None

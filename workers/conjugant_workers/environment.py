@@ -4,11 +4,15 @@ import os
 import secrets
 import site
 from pathlib import Path
+from typing import Literal
 
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",  # a head sends one report even when off
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # else, under `uv run`, Ray uploads the working folder
+    # Else a process looks up its own address by the route to a public DNS server. With no address
+    # given, this also binds every port to loopback.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
 }
 # Results are bit-identical only if no product is split over threads.
 ONE_THREAD = dict.fromkeys(
@@ -18,15 +22,23 @@ ONE_THREAD = dict.fromkeys(
 KEPT_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20)}
 
 
-def ray_environment(folder: Path, embedded: bool) -> dict[str, str]:
+# What a process does with Ray: run one of its own, be a cluster's node, or only use a cluster.
+Role = Literal["embedded", "node", "driver"]
+
+
+def ray_environment(folder: Path, role: Role) -> dict[str, str]:
     """Variables for a process that starts or joins Ray. `folder` is private and short-lived."""
     variables = QUIET | ONE_THREAD | KEPT_HEAP
-    if embedded:
-        variables |= private_home(folder)
-        variables["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # binds every port to loopback
-        # Other users of this machine can reach loopback too.
-        variables |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+    if role != "driver":
+        variables |= private_home(folder) | {"RAY_AUTH_MODE": "token"}
+    if role == "embedded":  # other users of this machine can reach loopback too
+        variables["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
     return variables
+
+
+def require_ray_environment() -> None:
+    if any(os.environ.get(name) != value for name, value in (QUIET | ONE_THREAD).items()):
+        raise RuntimeError("Ray would call outside hosts: apply ray_environment first")
 
 
 def private_home(folder: Path) -> dict[str, str]:

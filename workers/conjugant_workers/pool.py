@@ -1,11 +1,9 @@
 """The tasks in flight on Ray. Import this only after `ray_environment` has been applied."""
 
 import logging
-import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -14,29 +12,31 @@ import ray
 from cachetools import LRUCache
 from ray import cloudpickle
 from ray.exceptions import RayError
+from ray.job_config import JobConfig
 
 from conjugant.components import Component
+from conjugant.errors import ConjugantError
 from conjugant.spec.config import uploaded_version
 from conjugant.tables.table import Table
-from conjugant_workers.environment import ONE_THREAD, QUIET, free_cpus
+from conjugant_workers.environment import free_cpus, require_ray_environment
 from conjugant_workers.messages import Delivery, Task
-from conjugant_workers.task import execute
+from conjugant_workers.remote import work
+from conjugant_workers.worker import build
+
+log = logging.getLogger(__name__)
 
 Ticket = TypeVar("Ticket")
 
-BEAT_SECONDS = 0.5
 TABLES_KEPT = 4
+NODE_LABEL = "ray.io/node-id"
 
 
-@ray.remote(num_cpus=1, max_retries=0)
-def _work(task: Task, table: Table | None) -> Iterator[Delivery | None]:
-    """Beats while it trains, so that a frozen or cut-off worker can be told from a slow one."""
-    yield None
-    with ThreadPoolExecutor(1) as thread:
-        training = thread.submit(execute, task, table)
-        while not wait([training], BEAT_SECONDS).done:
-            yield None
-    yield training.result()
+class _InstalledCodeOnly(JobConfig):
+    """Ray puts the driver's folder first on workers' paths, where a `secrets.py` breaks NumPy."""
+
+    def _serialize(self) -> Any:
+        self._py_driver_sys_path.clear()
+        return super()._serialize()
 
 
 @dataclass
@@ -55,22 +55,30 @@ class Pool(Generic[Ticket]):
         silence_seconds: float,
         load_table: Callable[[str], Table],
     ) -> None:
-        if any(os.environ.get(name) != value for name, value in (QUIET | ONE_THREAD).items()):
-            raise RuntimeError("Ray would call outside hosts: apply ray_environment first")
-        own_cluster: dict[str, Any] = {"num_cpus": cpus or free_cpus(), "include_dashboard": False}
-        own_cluster["_temp_dir"] = str(folder)
-        ray.init(
-            address or "local", logging_level=logging.ERROR, **({} if address else own_cluster)
-        )
+        require_ray_environment()
+        options: dict[str, Any] = {"job_config": _InstalledCodeOnly()}
+        if not address:
+            options |= {"num_cpus": cpus or free_cpus(), "include_dashboard": False}
+            options["_temp_dir"] = str(folder)
+        ray.init(address or "local", logging_level=logging.ERROR, **options)
         self.silence_seconds, self.load_table = silence_seconds, load_table
         self.flights: dict[Any, _Flight[Ticket]] = {}
         self.tables: LRUCache[str, Any] = LRUCache(TABLES_KEPT)
+        self.refusals: dict[str, str] = {}  # by node: why it may not train
         self.cpus = 0
+        self.problem: str | None = None
         self.count_cpus()
 
     def count_cpus(self) -> None:
         """Asks the head, so it hangs when the head is dead."""
-        self.cpus = int(ray.cluster_resources().get("CPU", 0))
+        nodes = ray.nodes()  # type: ignore[no-untyped-call]
+        cpus = {node["NodeID"]: node["Resources"].get("CPU", 0) for node in nodes if node["Alive"]}
+        if ray.get_runtime_context().get_node_id() not in cpus:
+            raise ConjugantError("the dispatcher's own Ray node has died")
+        self.refusals = {node: why for node, why in self.refusals.items() if node in cpus}
+        self.cpus = int(sum(count for node, count in cpus.items() if node not in self.refusals))
+        reasons = "".join(f"; {why}" for why in list(self.refusals.values())[:1])
+        self.problem = None if self.cpus else f"the Ray cluster has no workers{reasons}"
 
     @property
     def room(self) -> int:
@@ -86,7 +94,10 @@ class Pool(Generic[Ticket]):
         if version and version not in self.tables:
             # Through the object store it reaches each node once, and its workers share it.
             self.tables[version] = ray.put(self.load_table(version))
-        stream = _work.remote(task, self.tables[version] if version else None)
+        elsewhere = {NODE_LABEL: f"!in({','.join(self.refusals)})"} if self.refusals else {}
+        packed = cloudpickle.dumps(task)  # type: ignore[no-untyped-call]
+        tables = [self.tables[version]] if version else []
+        stream = work.options(label_selector=elsewhere).remote(build(), packed, tables)
         self.flights[stream] = _Flight(ticket, time.monotonic())
 
     def cancel(self, unwanted: Callable[[Ticket], bool]) -> list[Ticket]:
@@ -125,12 +136,19 @@ class Pool(Generic[Ticket]):
     def _hear(self, stream: Any) -> Delivery | None:
         flight = self.flights[stream]
         try:
-            message: Delivery | None = ray.get(next(stream), timeout=self.silence_seconds)
+            message = ray.get(next(stream), timeout=self.silence_seconds)
         except (RayError, StopIteration) as error:
             last_line = (str(error).strip().splitlines() or [""])[-1]
             return Delivery(lost=f"its worker died ({type(error).__name__}: {last_line:.300})")
         flight.heard_at, flight.started = time.monotonic(), True
-        return message
+        if not isinstance(message, tuple):
+            return message
+        node, why = message
+        if node not in self.refusals:
+            log.error("%s; it gets no work until it is restarted", why)
+            self.refusals[node] = why
+            self.count_cpus()
+        return Delivery()
 
 
 def _send_by_value(plugins: Sequence[type[Component]]) -> None:

@@ -1,20 +1,19 @@
-"""The dispatcher's process. It reads its settings from stdin, and stops when stdin closes."""
+"""A dispatcher or a node. It reads its orders from stdin, and stops when stdin closes."""
 
 import json
 import logging
 import os
 import shutil
-import signal
 import sys
 import threading
 import time
 from pathlib import Path
 
 from conjugant.errors import ConjugantError
-from conjugant_service.dispatch.dispatcher import Dispatcher
-from conjugant_service.dispatch.processes import kill_descendants
+from conjugant_service.dispatch.processes import kill_session
 from conjugant_service.logs import configure_logging
 from conjugant_service.settings import Settings
+from conjugant_workers.addresses import NodePlan
 
 GRACE_SECONDS = 2
 
@@ -28,9 +27,9 @@ def main() -> None:
 
     def leave() -> None:
         # Quicker and surer than Ray's own shutdown, and needed if the supervisor was killed.
-        kill_descendants(os.getpid())
+        kill_session(os.getpid())
         shutil.rmtree(folder, ignore_errors=True)
-        os.killpg(0, signal.SIGKILL)
+        os._exit(0)
 
     def wait_for_stop() -> None:
         while os.read(sys.stdin.fileno(), 1):
@@ -42,12 +41,19 @@ def main() -> None:
     dispatcher = None
     threading.Thread(target=wait_for_stop, daemon=True).start()
     try:
-        dispatcher = Dispatcher(Settings(**orders["settings"]), folder, stopping)
-        dispatcher.run()
+        if "node" in orders:
+            from conjugant_workers.node import run_node
+
+            run_node(NodePlan(**orders["node"]), folder)
+        else:
+            from conjugant_service.dispatch.dispatcher import Dispatcher
+
+            dispatcher = Dispatcher(Settings(**orders["settings"]), folder, stopping)
+            dispatcher.run()
     except ConjugantError as error:
         log.error("%s", error)
     except Exception:
-        log.exception("the dispatcher broke")
+        log.exception("the %s broke", "Ray node" if "node" in orders else "dispatcher")
     finally:
         leave()
 

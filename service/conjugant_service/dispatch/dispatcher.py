@@ -3,6 +3,9 @@
 import logging
 import threading
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +18,7 @@ from conjugant_service.settings import Settings
 from conjugant_service.storage import datasets, dispatchers, leases, results
 from conjugant_service.storage.database import Database
 from conjugant_service.storage.leases import Lease
+from conjugant_workers.addresses import await_head
 from conjugant_workers.messages import Delivery, Task
 
 if TYPE_CHECKING:
@@ -41,6 +45,13 @@ class Dispatcher:
         self.next_beat = 0.0
 
     def run(self) -> None:
+        try:
+            self._work()
+        finally:
+            results.store(self.database, self.id, self.unstored)
+            dispatchers.retire(self.database, self.id)
+
+    def _work(self) -> None:
         trouble = None
         while not self.stopping.is_set():
             try:
@@ -53,13 +64,13 @@ class Dispatcher:
                 if str(error) != trouble:
                     log.error("%s; trying again every second", trouble := str(error))
                 self.stopping.wait(1)
-        results.store(self.database, self.id, self.unstored)
-        dispatchers.retire(self.database, self.id)
 
     def _turn(self) -> None:
         if self.unstored:
             results.store(self.database, self.id, self.unstored)
             self.unstored = []
+        if self.settings.ray_address and not self.pool:
+            self._start_ray()  # before there is work, so that /readyz tells of the cluster
         if time.monotonic() >= self.next_beat:
             self._beat()
         has_room = self.pool is None or self.pool.room > len(self.unsent)
@@ -81,34 +92,59 @@ class Dispatcher:
             self.stopping.wait(POLL_SECONDS)
 
     def _beat(self, problem: str | None = None) -> None:
-        if self.pool:
-            with self.watchdog.expect(self.settings.lease_seconds):
-                self.pool.count_cpus()
-            problem = None if self.pool.cpus else "the Ray cluster has no workers"
-        state = {
-            "cpus": self.pool.cpus if self.pool else 0,
-            "problem": problem,
-            "plugins": self.versions,
-        }
-        held = dispatchers.beat(self.database, self.id, state, self.settings.lease_seconds)
+        pool, seconds = self.pool, self.settings.lease_seconds
+        if pool:
+            before = pool.cpus
+            with self.watchdog.expect(seconds):
+                pool.count_cpus()
+            if pool.cpus != before:
+                log.info("Ray now has %d cores", pool.cpus)
+            problem = pool.problem
+        state = {"cpus": pool.cpus if pool else 0, "problem": problem, "plugins": self.versions}
+        held = dispatchers.beat(self.database, self.id, state, seconds)
         self.next_beat = time.monotonic() + BEAT_SECONDS
-        if self.pool:
+        if pool:
             # Tasks whose runs were all cancelled, deleted or given to another dispatcher.
-            with self.watchdog.expect(self.settings.lease_seconds):
-                self.pool.cancel(lambda lease: held.isdisjoint(lease.runs))
+            with self.watchdog.expect(seconds):
+                pool.cancel(lambda lease: held.isdisjoint(lease.runs))
+            # A lease can be committed and its answer lost with the connection.
+            if unknown := held.difference(*(each.runs for each in pool.tickets() + self.unsent)):
+                dispatchers.hand_back(self.database, self.id, unknown)
+
+    @contextmanager
+    def _beating(self, problem: str) -> Iterator[None]:
+        """Go on beating, and saying what is wrong, while this thread is held up."""
+        done = threading.Event()
+
+        def beat() -> None:
+            while not done.is_set():
+                with suppress(Unavailable):
+                    self._beat(problem)
+                done.wait(BEAT_SECONDS)
+
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(beat)
+            try:
+                yield
+            finally:
+                done.set()
 
     def _start_ray(self) -> "Pool[Lease]":
         address = self.settings.ray_address
-        self._beat(f"connecting to Ray at {address}" if address else "Ray is starting")
-        with self.watchdog.expect(RAY_START_SECONDS):
+        if address:
+            with self._beating(f"Ray's head at {address} does not answer"):
+                await_head(address)
+        starting = f"connecting to Ray at {address}" if address else "Ray is starting"
+        with self._beating(starting), self.watchdog.expect(RAY_START_SECONDS):
             from conjugant_workers.pool import Pool
 
             load_table = partial(datasets.load_table, self.database)
             silence = self.settings.lease_seconds
-            self.pool = Pool(address, self.settings.cpus, self.folder, silence, load_table)
-        log.info("Ray is ready with %d cores", self.pool.cpus)
+            pool: Pool[Lease] = Pool(address, self.settings.cpus, self.folder, silence, load_table)
+        log.info("Ray is ready with %d cores", pool.cpus)
+        self.pool = pool
         self._beat()
-        return self.pool
+        return pool
 
     def _send(self, pool: "Pool[Lease]", lease: Lease) -> None:
         config, _ = next(iter(lease.runs.values()))

@@ -1,25 +1,26 @@
-"""Keeps a dispatcher running in a process group of its own, and leaves nothing of it behind."""
+"""Keeps a dispatcher or a Ray node running in a session of its own, and leaves nothing behind."""
 
 import json
 import logging
 import os
-import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
-from conjugant_service.dispatch.processes import kill_descendants
+from conjugant_service.dispatch.processes import kill_session
 from conjugant_service.settings import Settings
-from conjugant_workers.environment import ray_environment
+from conjugant_workers.addresses import NodePlan
+from conjugant_workers.environment import Role, ray_environment
 
 log = logging.getLogger(__name__)
 
 STOP_SECONDS = 5
-STEADY_SECONDS = 30  # a dispatcher that ends sooner counts as failing to start
+STEADY_SECONDS = 30  # a process that ends sooner counts as failing to start
 LONGEST_TEMP_PATH = 24  # Ray's sockets lie below it, and their paths may have about 100 bytes
 
 
@@ -28,8 +29,13 @@ def short_temp_root() -> str:
 
 
 class Supervisor:
-    def __init__(self, settings: Settings, log_level: int = logging.INFO) -> None:
-        self.settings, self.log_level = settings, log_level
+    """Of a dispatcher with these settings, or of the Ray node of this plan."""
+
+    def __init__(self, job: Settings | NodePlan, log_level: int = logging.INFO) -> None:
+        self.job, self.log_level = job, log_level
+        self.role: Role = "node"
+        if isinstance(job, Settings):
+            self.role = "driver" if job.ray_address else "embedded"
         self.quick_failures = 0
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._supervise, daemon=True)
@@ -53,22 +59,25 @@ class Supervisor:
     def _supervise(self) -> None:
         while not self._stopping.is_set():
             started = time.monotonic()
-            self._run_dispatcher()
+            try:
+                self._run_process()
+            except OSError as error:  # no room for its folder, or no memory to start it
+                log.error("cannot start a process: %s", error)
             if not self._stopping.is_set():
                 steady = time.monotonic() - started > STEADY_SECONDS
                 self.quick_failures = 0 if steady else self.quick_failures + 1
-                log.warning("the dispatcher ended; starting another")
+                name = "Ray node" if self.role == "node" else "dispatcher"
+                log.warning("the %s ended; starting another", name)
                 self._stopping.wait(min(self.quick_failures / 2, 5))
 
-    def _run_dispatcher(self) -> None:
+    def _run_process(self) -> None:
         root = short_temp_root()
         with tempfile.TemporaryDirectory(None, "cj", root, ignore_cleanup_errors=True) as folder:
-            embedded = self.settings.ray_address is None
             inherited = {k: v for k, v in os.environ.items() if not k.startswith("CONJUGANT_")}
             process = subprocess.Popen(
                 # -P keeps the user's own folder from shadowing the modules that it imports.
                 [sys.executable, "-P", "-m", "conjugant_service.dispatch"],
-                env=inherited | ray_environment(Path(folder), embedded),
+                env=inherited | ray_environment(Path(folder), self.role),
                 stdin=subprocess.PIPE,
                 stdout=2,  # stdout is for data
                 bufsize=0,
@@ -81,15 +90,15 @@ class Supervisor:
                     pass
             with suppress(subprocess.TimeoutExpired):
                 process.wait(STOP_SECONDS)
-            if process.poll() is None:
-                kill_descendants(process.pid)
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            kill_session(process.pid)
             process.wait()
 
     def _orders(self, folder: str) -> bytes:
         """Sent through a pipe, since other users can read a command line."""
-        settings = self.settings.model_dump(mode="json", exclude={"token"})
-        settings["database"] = self.settings.database.get_secret_value()
-        orders = {"settings": settings, "folder": folder, "log_level": self.log_level}
+        orders: dict[str, object] = {"folder": folder, "log_level": self.log_level}
+        if isinstance(self.job, NodePlan):
+            orders["node"] = asdict(self.job)
+        else:
+            database = {"database": self.job.database.get_secret_value()}
+            orders["settings"] = self.job.model_dump(mode="json", exclude={"token"}) | database
         return json.dumps(orders).encode() + b"\n"

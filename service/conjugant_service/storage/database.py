@@ -1,8 +1,10 @@
 """Connections and transactions. What differs between SQLite and Postgres is set up here."""
 
 import json
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import (
@@ -22,6 +24,7 @@ from conjugant_service.storage.schema import ledger, metadata
 from conjugant_service.storage.upgrade import upgrade
 
 BUSY_SECONDS = 600  # a writer waits its turn behind the largest submission or deletion
+LEAST_FREE_BYTES = 2**20
 SQLITE_PRAGMAS = ("synchronous=FULL", "cache_size=-16000", "journal_size_limit=67108864")
 
 
@@ -57,7 +60,12 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            passing = isinstance(
+                error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError
+            )
+            if not passing and not getattr(error, "connection_invalidated", False):
+                raise
             reason = " ".join(str(getattr(error, "orig", error)).split())
             raise Unavailable(f"the database {self} cannot be used: {reason}") from None
 
@@ -112,7 +120,7 @@ def _parse(url: str) -> URL:
         parsed = make_url(url)
     except (exc.ArgumentError, ValueError):
         raise InvalidInput(f"is not a database URL; {mend}", "database") from None
-    if "@" in (parsed.host or ""):
+    if parsed.password and url.count("@") > 1:  # its rest would be shown as the host or the name
         raise InvalidInput("has an @ in its password; write it as %40", "database")
     if parsed.get_backend_name() in ("postgres", "postgresql"):
         return parsed.set(drivername="postgresql+psycopg")
@@ -125,6 +133,14 @@ def _prepare_sqlite(connection: Any, _record: object) -> None:
     connection.isolation_level = None  # `read` and `write` say how each transaction begins
     for pragma in SQLITE_PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
+
+
+def disk_is_full(connection: Connection) -> bool:
+    """Of SQLite's file. A dispatcher that cannot write has no way to say so itself."""
+    if connection.dialect.name != "sqlite":
+        return False
+    folder = Path(connection.exec_driver_sql("PRAGMA database_list").all()[0].file).parent
+    return shutil.disk_usage(folder).free < LEAST_FREE_BYTES
 
 
 def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:

@@ -1,13 +1,13 @@
 """Dispatchers' heartbeats. A dispatcher's lease on its runs lasts while it keeps beating."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, insert, select, update
 
 from conjugant.spec.config import NUMERICS
-from conjugant_service.storage.database import Database
+from conjugant_service.storage.database import Database, among, disk_is_full
 from conjugant_service.storage.schema import dispatchers, lanes, replays, runs
 from conjugant_service.storage.statuses import move
 
@@ -20,9 +20,16 @@ def can_run(plugins: Sequence[str]) -> ColumnElement[bool]:
     return and_(lanes.c.numerics == NUMERICS, *(code.in_(["", *plugins]) for code in codes))
 
 
+def _now(connection: Connection) -> float:
+    """The database's clock, since those of the machines around it may differ by a whole lease."""
+    if connection.dialect.name == "sqlite":
+        return time.time()
+    return connection.execute(select(func.date_part("epoch", func.clock_timestamp()))).scalar_one()
+
+
 def register(database: Database, plugins: Sequence[str]) -> int:
-    row = {"heartbeat": time.time(), "cpus": 0, "plugins": list(plugins)}
     with database.write() as connection:
+        row = {"heartbeat": _now(connection), "cpus": 0, "plugins": list(plugins)}
         return connection.execute(insert(dispatchers).returning(dispatchers.c.id), row).scalar_one()
 
 
@@ -31,7 +38,7 @@ def beat(
 ) -> set[int]:
     """Renew the lease, requeue the work of silent dispatchers, and return the runs still held."""
     with database.write() as connection:
-        now = time.time()
+        now = _now(connection)
         own = update(dispatchers).where(dispatchers.c.id == dispatcher_id)
         if not connection.execute(own.values(heartbeat=now, **state)).rowcount:
             connection.execute(insert(dispatchers).values(id=dispatcher_id, heartbeat=now, **state))
@@ -49,20 +56,36 @@ def retire(database: Database, dispatcher_id: int) -> None:
         _forget(connection, dispatcher_id)
 
 
+def hand_back(database: Database, dispatcher_id: int, run_ids: Collection[int]) -> None:
+    with database.write() as connection:
+        _requeue(connection, dispatcher_id, run_ids)
+
+
+def _requeue(
+    connection: Connection, dispatcher_id: int, run_ids: Collection[int] | None = None
+) -> None:
+    leased, replayed = (table.c.dispatcher_id == dispatcher_id for table in (runs, replays))
+    if run_ids is not None:
+        leased &= among(runs.c.id, run_ids)
+        replayed &= among(replays.c.run_id, run_ids)
+    move(connection, leased, "queued")
+    connection.execute(update(replays).where(replayed).values(status="queued", dispatcher_id=None))
+
+
 def _forget(connection: Connection, dispatcher_id: int) -> None:
-    move(connection, runs.c.dispatcher_id == dispatcher_id, "queued")
-    held = update(replays).where(replays.c.dispatcher_id == dispatcher_id)
-    connection.execute(held.values(status="queued", dispatcher_id=None))
+    _requeue(connection, dispatcher_id)
     connection.execute(delete(dispatchers).where(dispatchers.c.id == dispatcher_id))
 
 
 def _alive(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
-    recent = dispatchers.c.heartbeat > time.time() - SILENCE_SECONDS
+    recent = dispatchers.c.heartbeat > _now(connection) - SILENCE_SECONDS
     return connection.execute(select(dispatchers).where(recent)).all()
 
 
 def obstacle(connection: Connection, sweep_id: int | None = None) -> str | None:
     """Why no work, or none of this sweep's, can be done now."""
+    if disk_is_full(connection):
+        return "the database's disk is full; work goes on once there is room"
     alive = _alive(connection)
     if not alive:
         return "no dispatcher is running"

@@ -87,7 +87,7 @@ def pause(connection: Connection, sweep: Row[*tuple[Any, ...]]) -> None:
 
 def resume(connection: Connection, sweep: Row[*tuple[Any, ...]]) -> None:
     """Go on after a pause or a cancellation."""
-    if sweep.control != "active":
+    if sweep.control != "active" or sweep.cancelled:
         move(connection, in_sweep(sweep.id) & (runs.c.status == "cancelled"), "queued")
         activate(connection, sweep.id)
 
