@@ -29,7 +29,11 @@ class LocalService:
         path = str(Path(self._folder.name, "api"))
         listener = socket.create_server(path, family=socket.AF_UNIX)
         config = uvicorn.Config(
-            create_app(self.context), log_config=None, access_log=False, ws="none", lifespan="off"
+            create_app(self.context, dashboard=False),
+            log_config=None,
+            access_log=False,
+            ws="none",
+            lifespan="off",
         )
         self._server = uvicorn.Server(config)
         threading.Thread(target=self._server.run, args=([listener],), daemon=True).start()

@@ -7,6 +7,7 @@ from conjugant.figures.model import Axis, Figure, HeatMap, Panel, Series
 from conjugant.figures.paper import save
 from conjugant.figures.summaries import heat_map_figure, summary_figure
 from conjugant.figures.web import PLOTLY_CONFIG, to_plotly
+from conjugant.figures.weights import weights_figure
 
 __all__ = [
     "PLOTLY_CONFIG",
@@ -24,4 +25,5 @@ __all__ = [
     "save",
     "summary_figure",
     "to_plotly",
+    "weights_figure",
 ]

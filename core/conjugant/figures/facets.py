@@ -41,6 +41,18 @@ def series_fields(fields: Sequence[str]) -> list[str]:
     return list(fields[-1:])
 
 
+def facet_by_method(answer: Answer, fields: Sequence[str]) -> Facets:
+    """Methods share a panel. Where one has too many variants, its first parameters get panels."""
+    by_series = series_fields(fields)
+    while (
+        len(by_series) > 1
+        and by_series[0] not in FAMILIES
+        and len(_keys(answer["items"], by_series)) > MAX_SERIES
+    ):
+        by_series = by_series[1:]
+    return facet(answer, fields, by_series)
+
+
 def facet(answer: Answer, fields: Sequence[str], by_series: Sequence[str]) -> Facets:
     """One series for each value of `by_series`, and one panel for each of the other fields'."""
     by_panel = [field for field in fields if field not in by_series]

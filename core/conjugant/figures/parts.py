@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from conjugant.figures.facets import Facets, Style, facet, series_fields
+from conjugant.figures.facets import Facets, Style, facet_by_method
 from conjugant.figures.model import Axis, Figure, Panel, Series, Values
 from conjugant.statistics.answers import Answer
 from conjugant.statistics.labels import words
@@ -26,7 +26,7 @@ def faceted_figure(
     fields: Sequence[str] | None = None,
 ) -> Figure:
     fields = answer["group_by"] if fields is None else fields
-    facets = facet(answer, fields, series_fields(fields))
+    facets = facet_by_method(answer, fields)
     panels = [
         Panel(name, [series(style, items) for style, items in members.items()])
         for name, members in facets.panels

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from conjugant.arrays import Scalar
 from conjugant.errors import InvalidInput, unknown
@@ -27,7 +28,7 @@ def summary_figure(
 ) -> Figure:
     """A figure of `summarize` against a grouping field: by default, the first numeric one."""
     items, fields = answer["items"], answer["group_by"]
-    metric = metric or _default_metric(answer)
+    metric = metric or default_metric(answer)
     notes = _metric_notes(answer, metric)
     if x is None:
         numeric = [field for field in fields if _numeric([item[field] for item in items])]
@@ -37,7 +38,7 @@ def summary_figure(
     values = _distinct(items, x)
     if ordered := _numeric(values):
         numbers = [float(value or 0) for value in values]
-        wide = numbers[0] > 0 and numbers[-1] >= 30 * numbers[0]
+        wide = numbers[0] > 0 and (numbers[-1] >= 30 * numbers[0] or _doubles(numbers))
         axis = Axis(x or "", log=wide, ticks=numbers if len(numbers) <= 8 else ())
         position = dict(zip(values, numbers, strict=True))
     else:
@@ -66,7 +67,7 @@ def summary_figure(
 
 def heat_map_figure(answer: Answer, x: str, y: str, metric: str | None = None) -> Figure:
     """A figure of `summarize` over two grouping fields, with one panel for each of the rest."""
-    metric = metric or _default_metric(answer)
+    metric = metric or default_metric(answer)
     notes = _metric_notes(answer, metric)
     _check_field(answer, x, "x")
     _check_field(answer, y, "y")
@@ -85,7 +86,7 @@ def heat_map_figure(answer: Answer, x: str, y: str, metric: str | None = None) -
     return Figure(z.label.capitalize(), x_axis, y_axis, panels, notes, z, facets.columns)
 
 
-def _default_metric(answer: Answer) -> str:
+def default_metric(answer: Answer) -> str:
     """The cost to solve, or for runs that do not stop on solving, how good they became."""
     items = answer["items"]
     if any(item["solved"] is not None for item in items):
@@ -126,6 +127,11 @@ def _distinct(items: Sequence[Answer], field: str | None) -> list[Scalar]:
 
 def _numeric(values: Sequence[Scalar]) -> bool:
     return bool(values) and all(type(value) in (int, float) for value in values)
+
+
+def _doubles(numbers: Sequence[float]) -> bool:
+    """Whether each is about twice the last or more, as a step size's values usually are."""
+    return len(numbers) > 3 and all(b >= 1.9 * a for a, b in pairwise(numbers))
 
 
 def _category_axis(

@@ -3,6 +3,7 @@
 import html
 from dataclasses import replace
 from typing import Any, TypeAlias
+from zlib import crc32
 
 import numpy as np
 
@@ -21,22 +22,25 @@ PLOTLY_CONFIG = {"responsive": True, "displaylogo": False, "showSendToCloud": Fa
 _LINE, _GAP, _TITLE, _LEGEND_ROW, _BELOW_AXIS = 16, 84, 36, 29, 56
 
 
-def to_plotly(figure: Figure, columns: int | None = None) -> Json:
+def to_plotly(figure: Figure, columns: int | None = None, captioned: bool = True) -> Json:
     """`data`, `layout` and `config` for `Plotly.react`, with at most `columns` panels a row.
 
     The reader's zoom survives a redraw with newer results. Give a narrow window `columns=1`,
-    which also wraps the text to fit it.
+    which also wraps the text to fit it. Unless `captioned`, the page sets the title and the notes.
     """
     panels, rows, across = layout.grid(figure, columns)
     narrow = columns == 1
     row_height = 34 if narrow else 22
-    panel_height = max(300 if len(panels) == 1 else 190, row_height * len(figure.y.categories))
+    panel_height = max(
+        300 if len(panels) == 1 else 230 if rows == 1 else 190,
+        row_height * len(figure.y.categories),
+    )
     height = rows * panel_height + (rows - 1) * _GAP
     own_y = not figure.y.shared or any(panel.y for panel in panels)
     gutter = (0.3 if own_y else 0.1) / across
     traces = [layout.traces(figure, panel) for panel in panels]
     everything = [trace for some in traces for trace in some]
-    page = _frame(figure, height, narrow)
+    page = _frame(figure, height, narrow, captioned)
     data: list[Json] = []
     named: set[str] = set()
     for position, (panel, own) in enumerate(zip(panels, traces, strict=True)):
@@ -46,7 +50,7 @@ def to_plotly(figure: Figure, columns: int | None = None) -> Json:
         x, y = f"x{number}", f"y{number}"
         y_axis = replace(panel.y, shared=False) if panel.y else figure.y
         xs = [trace.x for trace in (everything if figure.x.shared else own)]
-        ys = [trace.y for trace in (everything if y_axis.shared else own)]
+        ys = [v for t in (everything if y_axis.shared else own) for v in (t.y, *_y_bounds(t))]
         page[f"xaxis{number}"] = _axis(figure.x, x, xs, narrow) | {
             "anchor": y,
             "domain": [left, min(left + (1 + gutter) / across - gutter, 1)],
@@ -66,7 +70,11 @@ def to_plotly(figure: Figure, columns: int | None = None) -> Json:
         drawn = [_heat_map(figure, panel)] if panel.heat_map else []
         for trace in own:
             name = trace.series.name
-            drawn += [*_band(trace), _points(trace) | {"showlegend": name not in named}]
+            parts = [_points(trace) | {"showlegend": name not in named}, *_band(trace)]
+            # By its uid, a series that the reader has hidden stays so while others arrive.
+            identity = crc32(f"{panel.title} {name}".encode())
+            parts = [part | {"uid": f"s{position}-{identity}-{n}"} for n, part in enumerate(parts)]
+            drawn += [*parts[1:], parts[0]]
             named.add(name)
         data += [entry | {"xaxis": x, "yaxis": y} for entry in drawn]
     if any(panel.heat_map for panel in panels):
@@ -74,19 +82,25 @@ def to_plotly(figure: Figure, columns: int | None = None) -> Json:
     return {"data": data, "layout": page, "config": dict(PLOTLY_CONFIG)}
 
 
-def _frame(figure: Figure, height: int, narrow: bool) -> Json:
+def _y_bounds(trace: Trace) -> tuple[Array, ...]:
+    return () if trace.series.interval == "x_bars" else (trace.low, trace.high)
+
+
+def _frame(figure: Figure, height: int, narrow: bool, captioned: bool) -> Json:
     """The title and legend above the panels, and the notes below them."""
     width = 48 if narrow else 100
-    notes = [line for note in layout.notes(figure) for line in layout.lines(note, width)]
+    notes = [
+        line for note in layout.notes(figure) * captioned for line in layout.lines(note, width)
+    ]
     place = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "yshift": -_BELOW_AXIS}
     style = {"xanchor": "right", "yanchor": "top", "align": "right", "font": {"size": 11}}
-    entries = len({series.name for panel in figure.panels for series in panel.series})
+    names = {series.name for panel in figure.panels for series in panel.series}
     titled = 36 if any(panel.title for panel in figure.panels) else 8
-    top = _TITLE + _LEGEND_ROW * -(-entries // (1 if narrow else 3)) + titled
-    bottom = _BELOW_AXIS + _LINE * (len(notes) + 1)
+    top = _TITLE * captioned + _LEGEND_ROW * _legend_rows(names, width) + titled
+    bottom = _BELOW_AXIS + _LINE * (len(notes) + captioned)
     title = {"x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 10}}
     return {
-        "title": {"text": _text([figure.title])} | title,
+        "title": {"text": _text([figure.title] * captioned)} | title,
         "annotations": [_annotation(_text(notes), place | style)] if notes else [],
         "shapes": [],
         "height": height + top + bottom,
@@ -94,11 +108,17 @@ def _frame(figure: Figure, height: int, narrow: bool) -> Json:
         "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#222222"},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
-        "showlegend": entries > 0,
+        "showlegend": bool(names),
         "legend": {"orientation": "h", "x": 0, "y": 1 + titled / height, "yanchor": "bottom"},
         "hoverlabel": {"namelength": -1},
         "uirevision": _text([figure.title, figure.x.label, figure.y.label]),
     }
+
+
+def _legend_rows(names: set[str], width: int) -> int:
+    """Plotly gives every entry the room of the longest: its name, and a sample of its line."""
+    across = max(width // (max(map(len, names), default=0) + 8), 1)
+    return -(-len(names) // across)
 
 
 def _text(lines: list[str]) -> str:

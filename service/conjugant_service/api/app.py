@@ -23,7 +23,7 @@ def open_context(settings: Settings) -> Context:
     return Context(settings, Database(settings.database.get_secret_value()), code)
 
 
-def create_app(context: Context) -> FastAPI:
+def create_app(context: Context, dashboard: bool = True) -> FastAPI:
     app = FastAPIOffline(
         title="Conjugant",
         summary="Sweeps that compare neural-network training methods.",
@@ -36,8 +36,12 @@ def create_app(context: Context) -> FastAPI:
         app.include_router(module.router, prefix=PREFIX, responses=problems.DOCUMENTED)
     app.include_router(operations.router)
     problems.install(app)
+    if dashboard:
+        from conjugant_service.dashboard.mount import mount  # local commands skip its imports
+
+        mount(app)
     token = context.settings.token
-    app.add_middleware(Guard, token=token.get_secret_value() if token else None)
+    app.add_middleware(Guard, token.get_secret_value() if token else None, has_sign_in=dashboard)
 
     routes_document = app.openapi
 

@@ -1,0 +1,117 @@
+"""The charts of a sweep, each with its options."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from conjugant import figures
+from conjugant.errors import InvalidInput
+from conjugant.figures import Figure
+from conjugant.figures.facets import facet_by_method
+from conjugant.figures.parts import metric_axis
+from conjugant.figures.summaries import default_metric
+from conjugant.statistics.labels import words
+from conjugant_service.analysis import Answer, Curves, Profiles
+from conjugant_service.dashboard.results import distinct
+from conjugant_service.dashboard.selection import Selection, key_of
+
+SUMMARY_METRICS: tuple[str, ...] = ("evaluations_median", "evaluations_mean", "ert")
+SUMMARY_METRICS += ("epochs_median", "epochs_mean")
+SUMMARY_METRICS += ("solved_rate", "correct_rate_mean", "validation_correct_rate_mean")
+SUMMARY_METRICS += ("test_correct_rate_mean", "error_mean", "best_epoch_mean", "seconds_mean")
+SCALES = {"auto": None, "log": True, "linear": False}
+# What one chart may take, whatever the size of its sweep.
+CURVES_READ, LEAST_CURVES_A_GROUP = 1000, 10
+POINTS_DRAWN, LEAST_POINTS, MOST_POINTS = 6000, 40, 300
+MOST_RUNS_TO_TARGET = 20_000
+NO_CURVE: Answer = {"runs": 0, "runs_available": 0, "x": [], "y": [], "low": [], "high": []}
+
+
+def named(names: Sequence[str]) -> dict[str, str]:
+    return {name: words(name) for name in names}
+
+
+def against_axis(view: Selection) -> Figure:
+    metric = _summary_metric(view)
+    numeric = [field for field in view.fields if _is_numeric(view, field)]
+    fields = {field: field for field in (*numeric, *view.fields)}
+    x = view.choose("x", "Against", fields) if fields else None
+    return figures.summary_figure(view.summary, metric, x, _log(view))
+
+
+def heat_map(view: Selection) -> Figure:
+    if len(view.fields) < 2:
+        raise InvalidInput("A heat map needs two settings that vary, and these runs have fewer.")
+    metric, fields = _summary_metric(view), {field: field for field in view.fields}
+    first, second, *_ = sorted(fields, key=lambda f: -len(distinct(view.summary["items"], f)))
+    x = view.choose("x", "Across", fields, first)
+    y = view.choose("y", "Down", fields, second if x != second else first)
+    return figures.heat_map_figure(view.summary, x, y, metric)
+
+
+def curves(view: Selection) -> Figure:
+    metrics = ["error", "loss", *["correct_rate"] * view.has("correct_rate_mean")]
+    metrics += ["validation_error"] * view.has("best_epoch_mean")
+    metrics += ["validation_correct_rate"] * view.has("validation_correct_rate_mean")
+    groups, notes = _shown_groups(view)
+    options = {
+        "metric": view.choose("metric", "Show", named(metrics)),
+        "x": view.choose("x", "Against", named(["evaluations", "epoch"])),
+        "center": view.choose("center", "Line", named(["median", "mean"])),
+        "max_runs": max(CURVES_READ // len(groups), LEAST_CURVES_A_GROUP),
+    }
+    log = _log(view)
+    question = Curves.model_validate(options | _drawn(view, groups))
+    answer = view.results.ask(question, groups)
+    # Groups with no result yet keep their places, so that no panel moves from under a zoom.
+    found = {key_of(item, view.fields): item for item in answer["items"]}
+    items = [found.get(key_of(group, view.fields), group | NO_CURVE) for group in groups]
+    figure = figures.curves_figure(answer | {"items": items}, log)
+    # One slow group would squeeze every other panel's curves against its axis.
+    return replace(figure, x=replace(figure.x, shared=False), notes=[*figure.notes, *notes])
+
+
+def profiles(view: Selection) -> Figure:
+    cost = view.choose("cost", "Against", named(["evaluations", "epochs"]))
+    percent = view.number("target", "Solved at % correct")
+    if percent is None and not view.has("solved"):
+        raise InvalidInput("These runs do not stop on solving. Give a correct rate to reach.")
+    if percent is not None and not 0 < percent <= 100:
+        raise InvalidInput("must be above 0 and at most 100", "target")
+    groups, notes = _shown_groups(view)
+    most = max(item["runs"] for item in view.summary["items"]) * len(groups)
+    if percent and most > MOST_RUNS_TO_TARGET:
+        raise InvalidInput(
+            f"A target reads every run's curve, so this page takes up to {MOST_RUNS_TO_TARGET:,}"
+            " runs. Filter them, for example by seed."
+        )
+    options = {"cost": cost, "target": percent and percent / 100} | _drawn(view, groups)
+    figure = figures.profiles_figure(view.results.ask(Profiles.model_validate(options), groups))
+    return replace(figure, notes=[*figure.notes, *notes])
+
+
+def _summary_metric(view: Selection) -> str:
+    asked = view.here.get("metric", default_metric(view.summary))
+    # While a sweep fills in, the figure that was asked for may have no value yet.
+    offered = [name for name in SUMMARY_METRICS if name == asked or view.has(name)]
+    titles = {name: metric_axis(name, False).label for name in offered}
+    return view.choose("metric", "Show", titles, asked)
+
+
+def _log(view: Selection) -> bool | None:
+    return SCALES[view.choose("scale", "Scale", named(list(SCALES)))]
+
+
+def _is_numeric(view: Selection, field: str) -> bool:
+    return all(type(item[field]) in (int, float) for item in view.summary["items"])
+
+
+def _shown_groups(view: Selection) -> tuple[list[Answer], list[str]]:
+    """The groups that a chart has room for, so that no others' curves are read."""
+    facets = facet_by_method(view.summary, view.fields)
+    shown = (items[0] for _, series in facets.panels for items in series.values())
+    return [{field: item[field] for field in view.fields} for item in shown], facets.notes
+
+
+def _drawn(view: Selection, groups: list[Answer]) -> Answer:
+    points = min(max(POINTS_DRAWN // len(groups), LEAST_POINTS), MOST_POINTS)
+    return {"group_by": view.fields, "points": points}

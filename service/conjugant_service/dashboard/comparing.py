@@ -1,0 +1,89 @@
+"""A against B: the sides on offer, and the verdict."""
+
+from dataclasses import dataclass
+
+from conjugant.errors import InvalidInput
+from conjugant.statistics.labels import field_text, label, value_text
+from conjugant_service.analysis import Answer, Comparison
+from conjugant_service.dashboard.charts import named
+from conjugant_service.dashboard.results import distinct
+from conjugant_service.dashboard.selection import Control, Selection, in_order, name_of
+
+MOST_SIDES = 60  # of one kind
+MOST_NAMED = 8  # values in a headline
+
+
+@dataclass(frozen=True)
+class Verdict:
+    answer: Answer
+    picked_from: int  # the number of methods whose two leaders these are, or 0 if the reader chose
+
+    @property
+    def headline(self) -> str:
+        """Where each side wins somewhere, an average over the cells would hide the finding."""
+        answer = self.answer
+        a, b, winner = answer["a"], answer["b"], answer["overall"]["verdict"]
+        won = {side: [item for item in answer["items"] if item["verdict"] == side] for side in "ab"}
+        if all(won.values()):
+            for field in answer["group_by"]:
+                of_a, of_b = (distinct(won[side], field) for side in "ab")
+                if of_a and of_b and not {*of_a} & {*of_b} and len(of_a + of_b) <= MOST_NAMED:
+                    with_a, with_b = (", ".join(map(value_text, each)) for each in (of_a, of_b))
+                    setting = field_text(field)
+                    return f"It depends on {setting}: {a} wins with {with_a}; {b} with {with_b}"
+            return f"It depends on the settings: {a} and {b} each win somewhere"
+        if winner == "inconclusive":
+            return f"No clear difference overall between {a} and {b}"
+        return f"{a} beats {b}" if winner == "a" else f"{b} beats {a}"
+
+
+def _side(settings: Answer) -> str:
+    given = {field: value for field, value in settings.items() if value is not None}
+    return ",".join(f"{field}={value_text(value)}" for field, value in given.items())
+
+
+def _metrics(view: Selection) -> list[str]:
+    """What the runs can be compared by, the most telling first."""
+    costs = ["evaluations", "epochs"]
+    names = ("test_correct_rate", "validation_correct_rate", "correct_rate")
+    rates = [name for name in names if view.has(f"{name}_mean")]
+    return [*costs, "solved", *rates] if view.has("solved") else [*rates, *costs]
+
+
+def leaders(view: Selection) -> Verdict | None:
+    """The best method against the next, where they can be paired."""
+    if len(view.methods) < 2:
+        return None
+    a, b = map(_side, view.methods[:2])
+    try:
+        answer = view.results.ask(Comparison(a=[a], b=[b], metric=_metrics(view)[0]))
+    except InvalidInput:
+        return None
+    return Verdict(answer, len(view.methods))
+
+
+def chosen(view: Selection) -> Verdict:
+    if len(view.methods) < 2:
+        raise InvalidInput("A comparison needs a setting that varies, and these runs have none.")
+    methods = in_order(view.methods[:MOST_SIDES])
+    sides = {_side(method): name_of(method) for method in methods}
+    for field, values in view.results.axes.items():
+        sides |= {_side({field: value}): label({field: value}) for value in values[:MOST_SIDES]}
+
+    a = view.here.get("a") or _rival(view, view.here.get("b"))
+    b = view.here.get("b") or _rival(view, a)
+    for name, side in (("a", a), ("b", b)):
+        # A URL may name any side that the API takes.
+        view.controls.append(
+            Control(name, name.upper(), side, sides | {side: sides.get(side, side)})
+        )
+    metric = view.choose("metric", "By", named(_metrics(view)))
+    answer = view.results.ask(Comparison(a=[a], b=[b], metric=metric))
+    return Verdict(answer, 0 if view.here.get("a") and view.here.get("b") else len(view.methods))
+
+
+def _rival(view: Selection, side: str) -> str:
+    """The best other method, or for a side that is no method, another value of its setting."""
+    methods, field = list(map(_side, view.methods)), side.partition("=")[0]
+    values = [] if side in methods else view.results.axes.get(field, [])
+    return next(each for each in (*(_side({field: v}) for v in values), *methods) if each != side)

@@ -1,0 +1,73 @@
+"""The form for a new sweep, and the count of its runs as the reader types."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from starlette.datastructures import QueryParams
+
+from conjugant.errors import InvalidInput
+from conjugant.parameters import LARGEST_INTEGER
+from conjugant.spec.grid import expand
+from conjugant.spec.reading import MOST_SPEC_BYTES, read_spec
+from conjugant.spec.settings import DEFAULT_SEEDS, SETTINGS
+from conjugant_service.api.context import Service, read_body
+from conjugant_service.dashboard.rendering import counted, render
+from conjugant_service.dashboard.spec_form import Reading, spec_text, ticks, to_fields
+from conjugant_service.storage import submission, sweeps
+
+router = APIRouter()
+
+STARTER = {"optimizer": ["scg", "quickprop"], "seeds": 10}
+
+
+@router.get("/new")
+def new_sweep_page(
+    service: Service,
+    request: Request,
+    like: Annotated[int | None, Query(ge=0, le=LARGEST_INTEGER)] = None,
+    dataset: str | None = None,
+    spec: str | None = None,
+    text: bool = False,
+) -> Response:
+    """It starts from a `spec`, or is `like` an earlier sweep, or is for a `dataset`."""
+    start = STARTER | ({"dataset": dataset} if dataset else {})
+    if like is not None:
+        start = sweeps.get(service.database, like)["spec"]
+    if spec is not None and not isinstance(start := read_spec(spec), dict):
+        raise InvalidInput("expected a mapping, such as {seeds: 20}", "spec")
+    catalog = service.catalog()
+    return render(
+        request,
+        "new_sweep",
+        text=spec_text(start) if text else None,
+        fields=to_fields(start, catalog),
+        families=catalog.families,
+        settings=SETTINGS,
+        default_seeds=DEFAULT_SEEDS,
+        ticks=ticks,
+    )
+
+
+async def _form(request: Request) -> QueryParams:
+    return QueryParams(await read_body(request, 3 * MOST_SPEC_BYTES))  # %-encoded
+
+
+@router.post("/new/preview")
+def preview(service: Service, form: Annotated[QueryParams, Depends(_form)]) -> dict[str, Any]:
+    """The form's spec, with its count or its errors. The API then starts that spec."""
+    catalog, count, detail = service.catalog(), "", ""
+    reading = Reading({key: form.getlist(key) for key in form}, catalog)
+    if not reading.errors:
+        try:
+            plan = expand(reading.spec, catalog)
+        except InvalidInput as error:
+            reading.blame(error)
+        else:
+            counts = submission.dry_run(service.database, plan)
+            count = f"{counted(plan.total, 'run')}, {counts['reused']:,} reused"
+            detail = (
+                f"{counted(len(plan.cells), 'configuration')};"
+                f" {counted(plan.total - counts['reused'], 'run')} to train."
+            )
+    texts = {"yaml": spec_text(reading.spec), "line": spec_text(reading.spec, one_line=True)}
+    return {"errors": reading.errors, "count": count, "detail": detail} | texts

@@ -1,0 +1,106 @@
+"""Templates, and the wording of the values in them."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from conjugant.figures import Figure, colour_of, to_plotly
+from conjugant.figures.layout import notes
+from conjugant.statistics.labels import number_text, value_text, words
+from conjugant_service.dashboard.address import Address
+from conjugant_service.dashboard.assets import asset_url, map_style_id
+
+MISSING = "–"
+_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
+
+
+@dataclass(frozen=True)
+class Page:
+    """One stretch of a list."""
+
+    items: list[Any]
+    number: int
+    last: int
+    start: int
+    total: int
+
+    @classmethod
+    def of(cls, items: list[Any], number: int, size: int) -> "Page":
+        last = max(1, -(-len(items) // size))
+        start = (min(number, last) - 1) * size
+        return cls(items[start : start + size], min(number, last), last, start, len(items))
+
+
+def duration(seconds: float) -> str:
+    unit, size = next((each for each in _UNITS if seconds >= 1.5 * each[1]), _UNITS[-1])
+    return f"{max(1, round(seconds / size))} {unit}"
+
+
+def age(timestamp: str) -> str:
+    seconds = (datetime.now(UTC) - datetime.fromisoformat(timestamp)).total_seconds()
+    if seconds < 90:
+        return "just now"
+    return f"{duration(seconds)} ago" if seconds < 7 * 86400 else timestamp[:10]
+
+
+def figure_text(value: float | None) -> str:
+    if value is None:
+        return MISSING
+    return f"{value:,}" if isinstance(value, int) else number_text(value)
+
+
+def rate_text(rate: float | None) -> str:
+    """Rounded down, so that 100% means all."""
+    return MISSING if rate is None else f"{int(1000 * rate + 1e-6) / 10:g}%"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def chart_attribute(figure: Figure, columns: int | None) -> Markup:
+    """For a single-quoted attribute, in which JSON's own quotes can stay as they are."""
+    drawn = json.dumps(to_plotly(figure, columns, captioned=False), separators=(",", ":"))
+    return Markup(drawn.replace("&", "&amp;").replace("'", "&#39;").replace("<", "&lt;"))
+
+
+TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    auto_reload=False,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.globals |= {"asset": asset_url, "map_style_id": map_style_id, "Address": Address}
+TEMPLATES.filters |= {
+    "age": age,
+    "chart": chart_attribute,
+    "colour": colour_of,
+    "counted": counted,
+    "duration": duration,
+    "figure": figure_text,
+    "notes": notes,
+    "rate": rate_text,
+    "value": value_text,
+    "words": words,
+}
+
+
+def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    shared = {
+        "path": request.scope["path"],
+        "here": Address.of(request),
+        "has_token": request.app.state.context.settings.token is not None,
+        # How many panels of a chart fit side by side, which the page's script knows.
+        "columns": {"1": 1, "2": 2}.get(request.headers.get("x-chart-columns", "")),
+    }
+    page = TEMPLATES.get_template(f"{template}.html").render(shared | values)
+    return HTMLResponse(page, status, {"Cache-Control": "no-store"})

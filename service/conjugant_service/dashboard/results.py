@@ -1,0 +1,101 @@
+"""A sweep's runs in memory, read once for all its views and again when its counts change."""
+
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache
+
+from conjugant.arrays import Scalar
+from conjugant.statistics import COLUMNS, RunTable
+from conjugant.statistics.groups import group_runs
+from conjugant.statistics.labels import value_order
+from conjugant_service.analysis import Answer, Question
+from conjugant_service.dashboard.address import Address
+from conjugant_service.storage import runs
+from conjugant_service.storage.database import Database
+from conjugant_service.storage.schema import PENDING
+
+MOST_RUNS_HELD = 1_000_000
+CONFIGURATION_WEIGHT = 100  # with its answers, a configuration takes the memory of so many runs
+ANSWERS_HELD = 12
+# A running sweep is read again after this many times as long as the last reading took, so that
+# watching it leaves the cores to the training.
+REST_FACTOR = 10
+
+
+def _progress(sweep: dict[str, Any]) -> tuple[int, ...]:
+    return tuple(sweep["counts"][status] for status in ("finished", "failed", "cancelled"))
+
+
+class Results:
+    """The runs of a sweep that match some filters, with the answers given about them so far."""
+
+    def __init__(self, database: Database, sweep: dict[str, Any], filters: Address) -> None:
+        started = time.monotonic()
+        self.table = runs.table(database, filters.but(sweep=sweep["id"]).pairs)
+        self._rested_at = started + (1 + REST_FACTOR) * (time.monotonic() - started)
+        self._progress = _progress(sweep)
+        self._load = partial(runs.load_curves, database)
+        self._answers: LRUCache[str, Answer] = LRUCache(ANSWERS_HELD)
+        self._lock = threading.Lock()
+
+    def serves(self, sweep: dict[str, Any]) -> bool:
+        resting = sweep["state"] in PENDING and time.monotonic() < self._rested_at
+        return resting or self._progress == _progress(sweep)
+
+    @cached_property
+    def axes(self) -> dict[str, list[Scalar]]:
+        """The settings that vary, with their values."""
+        groups = group_runs(self.table, None)
+        return {field: distinct(groups.keys, field) for field in groups.fields}
+
+    def ask(self, question: Question, groups: Sequence[Answer] | None = None) -> Answer:
+        """The answer, about all runs or only those whose settings are one of `groups`."""
+        key = repr((question, groups))
+        with self._lock:
+            if key not in self._answers:
+                table = _within(self.table, groups) if groups else self.table
+                self._answers[key] = question.answer_from(table, self._load)
+            return self._answers[key]
+
+
+def distinct(items: Sequence[Any], field: str) -> list[Scalar]:
+    return sorted({item[field] for item in items} - {None}, key=value_order)
+
+
+def _within(table: RunTable, groups: Sequence[Answer]) -> RunTable:
+    fields, wanted = list(groups[0]), {tuple(group.values()) for group in groups}
+    kept = np.array([tuple(map(config.get, fields)) in wanted for config in table.configs])
+    rows = kept[table.config_index]
+    return replace(table, **{name: getattr(table, name)[rows] for name in COLUMNS})
+
+
+def _weight(results: Results) -> int:
+    """Capped, so that even the largest sweep is held beside one narrowed view of it."""
+    table = results.table
+    return min(1000 + len(table) + CONFIGURATION_WEIGHT * len(table.settings), MOST_RUNS_HELD // 2)
+
+
+class ResultCache:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._held: LRUCache[tuple[int, Address], Results] = LRUCache(MOST_RUNS_HELD, _weight)
+        self._lock = threading.Lock()
+        # Readers of one sweep wait for one reading of it, and hold up few others.
+        self._turns = [threading.Lock() for _ in range(16)]
+
+    def results(self, sweep: dict[str, Any], filters: Address) -> Results:
+        key = (sweep["id"], filters)
+        with self._turns[sweep["id"] % len(self._turns)]:
+            with self._lock:
+                results = self._held.get(key)
+            if results is None or not results.serves(sweep):
+                results = Results(self._database, sweep, filters)
+                with self._lock:
+                    self._held[key] = results
+            return results

@@ -1,0 +1,49 @@
+"""One run: its figures, curves, configuration, provenance and weights."""
+
+from contextlib import suppress
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request, Response
+
+from conjugant.errors import NotFound
+from conjugant.figures import run_figure, weights_figure
+from conjugant.model import Model
+from conjugant.spec.config import flatten
+from conjugant.statistics import thin
+from conjugant_service.api.context import Context, Id, Service
+from conjugant_service.dashboard.rendering import render
+from conjugant_service.dashboard.spec_form import spec_text
+from conjugant_service.storage import replays, runs
+
+router = APIRouter()
+
+CURVE_POINTS = 1000
+LAYERS_DRAWN = 4
+
+
+@router.get("/runs/{run_id}")
+def run_page(
+    service: Service, request: Request, run_id: Id, x: Literal["epoch", "evaluations"] = "epoch"
+) -> Response:
+    run = runs.get(service.database, run_id)
+    config = {key: value for key, value in run["config"].items() if value is not None}
+    flat = flatten(config)
+    settings = {name: flat[name] for key in config for name in flat if name.split(".")[0] == key}
+    spec = {key: value for key, value in config.items() if key != "numerics"}
+    again = spec_text(spec | {"seeds": [run["seed"]]}, one_line=True)
+    result = _result(service, run, x) if run["status"] == "finished" else {}
+    return render(request, "run", run=run, settings=settings, again=again, x=x, **result)
+
+
+def _result(service: Context, run: dict[str, Any], x: str) -> dict[str, Any]:
+    curve = runs.curve(service.database, run["id"])
+    kept = thin(len(curve["epoch"]), CURVE_POINTS)
+    figure = run_figure({name: column[kept] for name, column in curve.items()}, run["optimizer"], x)
+    # The replay is read first: if it has ended by then, its weights are there to be found.
+    replay = None
+    with suppress(NotFound):
+        replay = replays.get(service.database, run["id"])
+    stored = replays.stored_model(service.database, run["id"])
+    weights = Model.load(stored).weights if stored else []
+    layers = [weights_figure(layer, at + 1) for at, layer in enumerate(weights[:LAYERS_DRAWN])]
+    return {"figure": figure, "replay": replay, "layers": layers, "depth": len(weights)}

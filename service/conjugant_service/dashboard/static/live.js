@@ -1,0 +1,97 @@
+// The parts of a page that follow the URL and the server: elements marked `data-live`.
+//
+// Each is fetched from its `data-source`, or else from the page's own address, and again after
+// `data-refresh` seconds for as long as the server renders it with that attribute.
+
+import { Problem, request, showTrouble } from "./api.js";
+import { chartColumns } from "./chart.js";
+import { morph } from "./morph.js";
+
+const RETRY_SECONDS = 3;
+
+class Region {
+  #timer;
+  #pending;
+  #failed = false;
+  #moved = false;
+
+  constructor(element) {
+    this.element = element;
+  }
+
+  wait(seconds = this.element.dataset.refresh) {
+    if (!seconds) return;
+    this.#timer = setTimeout(() => (document.hidden ? this.wait(seconds) : this.load()), 1000 * seconds);
+  }
+
+  stop() {
+    clearTimeout(this.#timer);
+    this.#pending?.abort();
+  }
+
+  async load(moved = false) {
+    this.stop();
+    this.#pending = new AbortController();
+    this.#moved ||= moved;
+    if (moved) this.element.ariaBusy = "true";
+    try {
+      const fresh = await this.#fetch(this.#pending.signal);
+      morph(this.element, fresh.getElementById(this.element.id), this.#moved);
+      if (fresh.title) document.title = fresh.title;
+      if (this.#failed) showTrouble("");
+      this.#failed = this.#moved = false;
+      this.wait();
+    } catch (error) {
+      if (error.name !== "AbortError") this.#fail(error);
+    }
+  }
+
+  async #fetch(signal) {
+    const url = (this.element.dataset.source ?? location.pathname) + location.search;
+    const headers = { "X-Chart-Columns": chartColumns() };
+    const response = await request(url, { signal, headers });
+    return new DOMParser().parseFromString(await response.text(), "text/html");
+  }
+
+  #fail(error) {
+    const passing = !(error instanceof Problem) || !error.status || error.status >= 500;
+    this.#failed = true;
+    this.element.ariaBusy = null;
+    showTrouble(passing ? `${error.message} Trying again…` : error.message);
+    if (passing) this.wait(RETRY_SECONDS);
+  }
+}
+
+const regions = [...document.querySelectorAll("[data-live]")].map((element) => new Region(element));
+
+export const refresh = (moved = false) => Promise.all(regions.map((region) => region.load(moved)));
+
+// Stops asking, such as for a sweep that is being deleted. Returns what starts it again.
+export function pause() {
+  for (const region of regions) region.stop();
+  return () => regions.forEach((region) => region.wait());
+}
+
+export function go(url, replace = false) {
+  history[replace ? "replaceState" : "pushState"](null, "", url);
+  return refresh(true);
+}
+
+// Goes to the first page of this view, with `change` made to its query.
+export function changeQuery(change, replace = false) {
+  const url = new URL(location);
+  for (const position of ["page", "cursor"]) url.searchParams.delete(position);
+  change(url.searchParams);
+  if (url.href !== location.href) go(url, replace);
+}
+
+let columns = chartColumns();
+for (const region of regions) {
+  const drawnTooWide = columns < 3 && region.element.querySelector("plotly-chart");
+  if (region.element.dataset.source || drawnTooWide) region.load();
+  else region.wait();
+}
+addEventListener("popstate", () => refresh(true));
+addEventListener("resize", () => {
+  if (columns !== (columns = chartColumns())) refresh();
+});

@@ -1,0 +1,92 @@
+"""The history of sweeps, and a sweep's page: a shell at once, and its results after it."""
+
+import mimetypes
+import tempfile
+import threading
+from pathlib import Path
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request, Response
+
+from conjugant import figures
+from conjugant.errors import InvalidInput, NotFound
+from conjugant.replication import experiment_spec
+from conjugant.statistics.answers import check_choice
+from conjugant_service.api.context import Id, Service
+from conjugant_service.dashboard.address import Address
+from conjugant_service.dashboard.rendering import render
+from conjugant_service.dashboard.results import ResultCache
+from conjugant_service.dashboard.selection import OPTIONS, VIEW_OPTIONS, Selection
+from conjugant_service.dashboard.spec_form import spec_text
+from conjugant_service.dashboard.views import VIEWS
+from conjugant_service.storage import paging, sweeps
+from conjugant_service.storage.schema import STATES
+
+router = APIRouter()
+
+PAGE_SWEEPS = 25
+MOST_TICKS = 60  # a setting with more values is filtered by typing one, or a bound
+_DRAWING = threading.Lock()  # matplotlib's style is global
+
+
+@router.get("/")
+def history(service: Service, request: Request) -> Response:
+    here = Address.of(request)
+    filters = here.but(name__contains=here.all("search"), search=None).pairs
+    page = paging.sweep_page(service.database, filters, "-id", PAGE_SWEEPS, here.get("cursor"))
+    is_new = not page["items"] and not here.pairs
+    first_spec = experiment_spec("published_grid") if is_new else None
+    return render(request, "sweeps", page=page, states=STATES, first_spec=first_spec)
+
+
+@router.get("/sweeps/{sweep_id}")
+def sweep_page(service: Service, request: Request, sweep_id: Id) -> Response:
+    sweep = sweeps.get(service.database, sweep_id)
+    return render(request, "sweep", sweep=sweep, **_tabs(Address.of(request)))
+
+
+@router.get("/sweeps/{sweep_id}/results")
+def results_panel(service: Service, request: Request, sweep_id: Id) -> Response:
+    sweep, here = sweeps.get(service.database, sweep_id), Address.of(request)
+    tabs, cache = _tabs(here), request.app.state.results
+    axes = cache.results(sweep, Address()).axes
+    ticked = [field for field, values in axes.items() if len(values) <= MOST_TICKS]
+    shown: dict[str, Any] = {"axes": axes, "ticked": ticked, "controls": []}
+    try:
+        view = _selection(cache, sweep, here)
+        shown["controls"] = view.controls
+        if tabs["current"] == "files":
+            shown["spec"] = spec_text(sweep["spec"])
+        if tabs["current"] == "files" or view.results.table.finished.any():
+            shown |= VIEWS[tabs["current"]].parts(view)
+        else:
+            shown["matching"] = len(view.results.table)
+    except InvalidInput as refusal:  # shown beside the controls, with which it can be mended
+        shown["refusal"] = str(refusal)
+    return render(request, "results", sweep=sweep, options=OPTIONS, **tabs, **shown)
+
+
+@router.get("/sweeps/{sweep_id}/figure.{kind}")
+def figure_file(
+    service: Service, request: Request, sweep_id: Id, kind: Literal["pdf", "svg", "png"]
+) -> Response:
+    """The view's chart as the replication report would draw it."""
+    sweep, here = sweeps.get(service.database, sweep_id), Address.of(request)
+    name, view = _tabs(here)["current"], _selection(request.app.state.results, sweep, here)
+    parts = VIEWS[name].parts(view) if view.results.table.finished.any() else {}
+    if "figure" not in parts:
+        raise NotFound("this view has no chart")
+    with tempfile.TemporaryDirectory() as folder, _DRAWING:
+        figures.save(parts["figure"], path := Path(folder, f"sweep-{sweep_id}-{name}.{kind}"))
+        headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
+        return Response(path.read_bytes(), 200, headers, mimetypes.guess_type(path)[0])
+
+
+def _tabs(here: Address) -> dict[str, Any]:
+    current = here.get("view", "overview")
+    check_choice("view", current, VIEWS)
+    return {"views": VIEWS, "current": current, "narrowed": here.without(VIEW_OPTIONS)}
+
+
+def _selection(cache: ResultCache, sweep: dict[str, Any], here: Address) -> Selection:
+    return Selection(sweep["id"], cache.results(sweep, here.without(OPTIONS)), here)

@@ -1,0 +1,120 @@
+"""A sweep's summary as tables of bounded size, in the words of `conjugant.formats`."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import Any
+
+from conjugant.formats import TextTable, comparison_table, summary_table
+from conjugant.statistics.labels import FAMILIES, value_text
+from conjugant_service.analysis import Answer
+from conjugant_service.dashboard.address import Address
+from conjugant_service.dashboard.charts import named
+from conjugant_service.dashboard.rendering import Page
+from conjugant_service.dashboard.selection import Selection, in_order, key_of, name_of, standing
+
+PAGE_ROWS = 100
+MOST_ROWS, MOST_COLUMNS, LEADING_ROWS = 24, 8, 10  # on the overview
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One row a group, with the filters that find its runs."""
+
+    table: TextTable
+    page: Page
+    links: list[Address]
+
+
+@dataclass(frozen=True)
+class Entry:
+    text: str
+    solved: str  # such as 7/10, unless all did
+    best: bool
+    link: Address
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """Methods across and problems down, as the papers set their results out."""
+
+    title: str
+    row_fields: list[str]
+    columns: list[list[str]]  # each heading's lines
+    coloured: bool  # whether those begin with a method's name
+    rows: list[tuple[list[str], list[Entry | None]]]
+    notes: list[str]
+
+
+def listing(view: Selection) -> Listing:
+    cost = view.choose("cost", "Cost", named(["epochs", "evaluations"]))
+    order = view.choose("sort", "Order", {"settings": "by settings", "best": "best first"})
+    items = view.summary["items"]
+    items = sorted(items, key=standing) if order == "best" else items
+    return _listing(view, Page.of(items, view.page, PAGE_ROWS), cost)
+
+
+def leading(view: Selection) -> Listing:
+    return _listing(view, Page.of(sorted(view.summary["items"], key=standing), 1, LEADING_ROWS))
+
+
+def _listing(view: Selection, page: Page, cost: str = "epochs") -> Listing:
+    table = summary_table(view.summary | {"items": page.items}, cost, wide=True)
+    return Listing(table, page, [view.runs_of(item) for item in page.items])
+
+
+def comparison_listing(view: Selection, answer: Answer) -> Listing:
+    table = comparison_table(answer)
+    page = Page.of(table.rows, view.page, PAGE_ROWS)
+    return Listing(replace(table, rows=page.items, notes=table.notes[1:]), page, [])
+
+
+def crossing(view: Selection) -> Crossing | None:
+    """None where the grid has no such shape, or is too large for it."""
+    items = view.summary["items"]
+    if len(items) > MOST_ROWS * MOST_COLUMNS or not view.has("solved"):
+        return None
+    both = [field for field in view.fields if field.partition(".")[0] in FAMILIES[1:]]
+    for across in (both, view.method_fields, view.fields[-1:]):
+        down = [field for field in view.fields if field not in across]
+        columns = {key_of(item, across): {f: item[f] for f in across} for item in items}
+        height = len({key_of(item, down) for item in items})
+        if 2 <= len(columns) <= MOST_COLUMNS and 2 <= height <= MOST_ROWS:
+            return _crossing(view, down, in_order(list(columns.values())))
+    return None
+
+
+def _crossing(view: Selection, down: list[str], columns: list[Answer]) -> Crossing | None:
+    table = summary_table(view.summary, "epochs")
+    if "epochs" not in table.header:
+        return None
+    text_at, across = table.header.index("epochs"), list(columns[0])
+    groups: dict[tuple[Any, ...], list[tuple[Answer, str]]] = defaultdict(list)
+    for item, texts in zip(view.summary["items"], table.rows, strict=True):
+        groups[key_of(item, down)].append((item, texts[text_at]))
+    rows = []
+    for key, members in groups.items():
+        best = min(_epochs_standing(item) for item, _ in members)
+        entries = {
+            key_of(item, across): Entry(
+                text + "*" * item["partial"],
+                ""
+                if item["solved"] in (None, item["runs"])
+                else f"{item['solved']}/{item['runs']}",
+                bool(item["solved"]) and _epochs_standing(item) == best,
+                view.runs_of(item),
+            )
+            for item, text in members
+        }
+        names = ["" if value is None else value_text(value) for value in key]
+        rows.append((names, [entries.get(key_of(column, across)) for column in columns]))
+    notes = [
+        "Mean ± s.d. Shaded: the row's most often solved, and of those the quickest. That is no"
+        " test; Compare makes one.",
+        *(note for note in table.notes if not note.startswith("epochs:")),
+    ]
+    headings = [name_of(column).split(", ") for column in columns]
+    return Crossing("Epochs to solve", down, headings, across[0] in FAMILIES, rows, notes)
+
+
+def _epochs_standing(item: Answer) -> tuple[float, float]:
+    return -(item["solved_rate"] or 0), item["epochs_mean"] or 0
