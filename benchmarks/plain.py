@@ -18,7 +18,7 @@ class Problem:
     def __init__(self, layers, inputs, labels, loss, offset=0.0):
         self.layers, self.loss, self.offset = layers, loss, offset
         self.inputs, self.labels = inputs.astype(float), labels
-        self.targets = 2 * np.eye(layers[-1])[labels] - 1
+        self.targets = 2 * (np.eye(layers[-1])[labels] if layers[-1] > 1 else labels[:, None]) - 1.0
 
     def forward(self, weights):
         activities = [self.inputs]
@@ -27,7 +27,8 @@ class Problem:
         return activities
 
     def rate(self, outputs):
-        return np.count_nonzero(outputs.argmax(axis=1) == self.labels) / len(outputs)
+        chosen = outputs.argmax(axis=1) if outputs.shape[1] > 1 else outputs[:, 0] > 0
+        return np.count_nonzero(chosen == self.labels) / len(outputs)
 
     def evaluate(self, weights):
         activities = self.forward(weights)

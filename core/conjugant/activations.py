@@ -11,6 +11,9 @@ import numpy as np
 
 from conjugant.arrays import Array
 
+# NumPy converts a Python number anew in every call.
+ONE, TWO = np.array(1, np.float32), np.array(2, np.float32)
+
 
 class Activation(ABC):
     low = -1.0  # the target for "not this class"; the other target is 1
@@ -30,14 +33,13 @@ class Activation(ABC):
 
     @abstractmethod
     def bend(self, outputs: Array, factor: Array, out: Array) -> Array:
-        """f″ / f′ × factor."""
+        """−f″/2f′ × factor. For tanh that ratio is the output itself."""
 
 
 def _one_plus_exp(gained: Array, like: Array) -> Array:
     np.exp(gained, out=gained)
     result = gained.astype(like.dtype, copy=False)
-    result += 1
-    return result
+    return np.add(result, ONE, out=result)
 
 
 class Tanh(Activation):
@@ -45,13 +47,13 @@ class Tanh(Activation):
 
     def apply(self, gained: Array, out: Array) -> None:
         work = _one_plus_exp(gained, out)
-        np.subtract(1, np.divide(2, work, out=work), out=out)
+        np.subtract(ONE, np.divide(TWO, work, out=work), out=out)
 
     def slope(self, outputs: Array, offset: Array | float, out: Array) -> Array:
         return np.subtract(1 + offset, np.square(outputs, out=out), out=out)
 
     def bend(self, outputs: Array, factor: Array, out: Array) -> Array:
-        return np.multiply(np.multiply(outputs, factor, out=out), -2, out=out)
+        return np.multiply(outputs, factor, out=out)
 
 
 class Logistic(Activation):
@@ -59,15 +61,14 @@ class Logistic(Activation):
     gain = -1.0
 
     def apply(self, gained: Array, out: Array) -> None:
-        np.divide(1, _one_plus_exp(gained, out), out=out)
+        np.divide(ONE, _one_plus_exp(gained, out), out=out)
 
     def slope(self, outputs: Array, offset: Array | float, out: Array) -> Array:
-        np.multiply(np.subtract(1, outputs, out=out), outputs, out=out)
+        np.multiply(np.subtract(ONE, outputs, out=out), outputs, out=out)
         return np.add(out, offset, out=out)
 
     def bend(self, outputs: Array, factor: Array, out: Array) -> Array:
-        np.add(np.multiply(outputs, -2, out=out), 1, out=out)
-        return np.multiply(out, factor, out=out)
+        return np.multiply(np.subtract(outputs, 0.5, out=out), factor, out=out)
 
 
 class Linear(Activation):

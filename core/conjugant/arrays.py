@@ -12,16 +12,21 @@ Scalar: TypeAlias = bool | int | float | str | None
 
 def dot(left: Array, right: Array) -> Array:
     """Each run's inner product over all other axes, which keep length 1 so that it broadcasts."""
-    runs = len(left)
-    products = np.vecdot(left.reshape(runs, -1), right.reshape(runs, -1))
-    return products.reshape((runs,) + (1,) * (left.ndim - 1))
+    if left.ndim > 2:
+        flat = (len(left), 1, -1)
+        left, right = left.reshape(flat), right.reshape(flat)
+    return np.vecdot(left, right)[..., None]
 
 
 def total(values: Array) -> Array:
     """Each run's sum over all other axes, which keep length 1 so that it broadcasts."""
-    runs = len(values)
-    sums = np.add.reduce(values.reshape(runs, -1), axis=1)
-    return sums.reshape((runs,) + (1,) * (values.ndim - 1))
+    rows = values.reshape(len(values), 1, -1) if values.ndim > 2 else values
+    return np.add.reduce(rows, axis=-1, keepdims=True)
+
+
+def some(marks: Mask | bool) -> bool:
+    """`np.any` at a fifth of its cost, which counts where a block holds few runs."""
+    return np.count_nonzero(marks) > 0
 
 
 class PerRun:

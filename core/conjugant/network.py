@@ -5,7 +5,7 @@ are one product. Each pass walks the block in tiles of runs whose scratch arrays
 No operation mixes runs, so a run's numbers do not depend on its tile or block.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -34,8 +34,26 @@ def split_layers(weights: Array, layers: Sequence[int]) -> list[Array]:
     return matrices
 
 
+class Layer:
+    """One tile's views of one layer, made once: slicing would cost as much as a small product."""
+
+    def __init__(
+        self, below: Array, matrices: Array, nets: Array, units: Array | None, pair: Array
+    ) -> None:
+        self.below, self.below_transposed, self.below_each = below, below.mT, below[:, None]
+        self.units = units  # None in the output layer
+        self.matrix, self.gained_matrix, self.gradient, self.move = matrices
+        self.incoming, self.outgoing = self.matrix[..., :-1], self.matrix[..., :-1].mT
+        self.net, self.second, self.slope, self.spare = nets
+        self.pair = pair  # see `derivatives`
+        self.is_narrow = self.matrix.shape[1] <= FEW_ROWS
+
+
 class Network:
-    """Networks of one shape, each with its own inputs or all sharing one set."""
+    """Networks of one shape, each with its own inputs or all sharing one set.
+
+    What a pass returns is a view, which holds until the next pass.
+    """
 
     def __init__(
         self,
@@ -54,97 +72,92 @@ class Network:
         self.activities += [np.empty((runs, units + 1, self.patterns), dtype) for units in hidden]
         for activity in self.activities:
             activity[:, -1] = 1
+
+        # The weights, the same times the gain, the gradient and a direction.
+        shapes = layer_shapes(layers)
+        self.vectors = np.empty((4, runs, sum(rows * fan_in for rows, fan_in in shapes)), dtype)
+        self.matrices = split_layers(self.vectors, layers)
+        self.pairs = [np.empty((runs, 2 * rows, fan_in - 1), dtype) for rows, fan_in in shapes]
         run_bytes = max(layers[1:]) * self.patterns * self.dtype.itemsize
-        self.tile = min(runs, max(1, TILE_BYTES // run_bytes))
-        self.scratch = [np.empty((4, self.tile, units, self.patterns), dtype) for units in hidden]
-        self.weights = np.empty((runs, 0), dtype)
+        self.tile_size = min(runs, max(1, TILE_BYTES // run_bytes))
+        self.scratch = [np.empty((4, self.tile_size, n, self.patterns), dtype) for n in hidden]
+        self.outputs = np.zeros((4, runs, layers[-1], self.patterns), dtype)
+        self.tiles = [self._tile(start) for start in range(0, runs, self.tile_size)]
+
+    def _tile(self, start: int) -> list[Layer]:
+        rows = slice(start, min(start + self.tile_size, self.runs))
+        activities = [each if len(each) == 1 else each[rows] for each in self.activities]
+        nets = [*(each[:, : rows.stop - start] for each in self.scratch), self.outputs[:, rows]]
+        units = [*(each[:, :-1] for each in activities[1:]), None]
+        parts = zip(activities, self.matrices, nets, units, self.pairs, strict=True)
+        return [
+            Layer(below, w[:, rows], net, own, pair[rows]) for below, w, net, own, pair in parts
+        ]
 
     def keep_rows(self, rows: Array) -> None:
         """Keep these runs, copying only those that change place."""
         moved = np.flatnonzero(rows != np.arange(len(rows)))
-        for index, activity in enumerate(self.activities):
-            if len(activity) > 1:
-                activity[moved] = activity[rows[moved]]
-                self.activities[index] = activity[: len(rows)]
-        self.weights, self.runs = self.weights[rows], len(rows)
-
-    def _tiles(self) -> Iterator[tuple[slice, list[Array], list[Array]]]:
-        for start in range(0, self.runs, self.tile):
-            rows = slice(start, start + self.tile)
-            size = min(self.tile, self.runs - start)
-            yield (
-                rows,
-                [each if len(each) == 1 else each[rows] for each in self.activities],
-                [each[:, :size] for each in self.scratch],
-            )
-
-    def _output_array(self) -> Array:
-        return np.empty((self.runs, self.layers[-1], self.patterns), self.dtype)
+        for state in (*self.activities, self.vectors[0]):
+            if len(state) > 1:
+                state[moved] = state[rows[moved]]
+        self.runs, last = len(rows), (len(rows) - 1) // self.tile_size
+        self.tiles[last:] = [self._tile(last * self.tile_size)]
 
     def forward(self, weights: Array) -> Array:
         """The output units' net inputs times the activation's gain. Keeps the hidden activities."""
-        self.weights = weights.astype(self.dtype)
-        *hidden, last = split_layers(self.weights * self.activation.gain, self.layers)
-        gained = self._output_array()
-        for rows, activities, scratch in self._tiles():
-            for layer, matrix in enumerate(hidden):
-                net = np.matmul(matrix[rows], activities[layer], out=scratch[layer][0])
-                self.activation.apply(net, activities[layer + 1][:, :-1])
-            np.matmul(last[rows], activities[-1], out=gained[rows])
-        return gained
+        own = self.vectors[0, : self.runs]
+        own[:] = weights
+        np.multiply(own, self.activation.gain, out=self.vectors[1, : self.runs])
+        for tile in self.tiles:
+            for layer in tile:
+                np.matmul(layer.gained_matrix, layer.below, out=layer.net)
+                if layer.units is not None:
+                    self.activation.apply(layer.net, layer.units)
+        return self.outputs[0, : self.runs]
 
     def backward(self, output_delta: Array, offset: Array | float) -> Array:
         """The gradient at the last forward pass, from its derivatives by the output net inputs."""
-        matrices = split_layers(self.weights, self.layers)
-        gradient = np.empty_like(self.weights)
-        parts = split_layers(gradient, self.layers)
-        for rows, activities, scratch in self._tiles():
-            delta = output_delta[rows]
-            shift = offset if isinstance(offset, float) else offset[rows].astype(self.dtype)
-            for layer in reversed(range(len(matrices))):
-                below, part = activities[layer], parts[layer][rows]
-                if part.shape[1] <= FEW_ROWS:
-                    np.matvec(below[:, None], delta, out=part)
+        self.outputs[0, : self.runs] = output_delta
+        for index, tile in enumerate(self.tiles):
+            start, above = index * self.tile_size, tile[-1]
+            shift = offset if isinstance(offset, float) else offset[start : start + self.tile_size]
+            for layer in reversed(tile):
+                delta = layer.net
+                if layer.units is not None:
+                    np.matmul(above.outgoing, above.net, out=delta)
+                    delta *= self.activation.slope(layer.units, shift, layer.slope)
+                if layer.is_narrow:
+                    np.matvec(layer.below_each, delta, out=layer.gradient)
                 else:
-                    np.matmul(delta, below.mT, out=part)
-                if layer:
-                    work = scratch[layer - 1]
-                    delta = np.matmul(matrices[layer][rows, :, :-1].mT, delta, out=work[0])
-                    delta *= self.activation.slope(below[:, :-1], shift, work[1])
-        return gradient
+                    np.matmul(delta, layer.below_transposed, out=layer.gradient)
+                above = layer
+        return self.vectors[2, : self.runs]
 
     def derivatives(self, direction: Array) -> tuple[Array, Array]:
-        """First and second derivatives of the output net inputs along `direction`.
+        """z′ and −z″/2 of the output net inputs z along `direction`.
 
         With z = Wh and the direction's matrix V: z′ = Vh + Wh′ and z″ = 2Vh′ + Wh″, and for
-        h = f(z): h′ = f′z′ and h″ = f″z′² + f′z″. The inputs do not move.
+        h = f(z): h′ = f′z′ and h″ = f″z′² + f′z″. The inputs do not move. Carrying −z″/2 and
+        −h″/2 spares a pass over the hidden units.
         """
-        matrices = split_layers(self.weights, self.layers)
-        moves = split_layers(direction.astype(self.dtype), self.layers)
-        first, second = self._output_array(), self._output_array()
-        if len(matrices) == 1:
-            return np.matmul(moves[0], self.activities[0], out=first), np.zeros_like(second)
-        # W above 2V, so that one product with h′ gives a term of each derivative.
-        stacked = [
-            np.concatenate((matrix[..., :-1], 2 * move[..., :-1]), axis=1)
-            for matrix, move in zip(matrices[1:], moves[1:], strict=True)
-        ]
-        for rows, activities, scratch in self._tiles():
-            net_1 = np.matmul(moves[0][rows], activities[0], out=scratch[0][0])
-            net_2 = None
-            for layer in range(1, len(matrices)):
-                work, units = scratch[layer - 1], activities[layer][:, :-1]
-                slope = self.activation.slope(units, 0.0, work[1])
-                units_2 = self.activation.bend(units, net_1, work[2])
-                units_1 = np.multiply(net_1, slope, out=net_1)
-                units_2 *= units_1
-                if net_2 is not None:
-                    units_2 += np.multiply(net_2, slope, out=net_2)
-                is_last, width = layer == len(matrices) - 1, self.layers[layer + 1]
-                net_1, net_2 = (first[rows], second[rows]) if is_last else scratch[layer][::3]
-                terms = stacked[layer - 1][rows] @ units_1
-                np.matmul(moves[layer][rows], activities[layer], out=net_1)
-                net_1 += terms[:, :width]
-                np.matmul(matrices[layer][rows, :, :-1], units_2, out=net_2)
-                net_2 += terms[:, width:]
-        return first, second
+        self.vectors[3, : self.runs] = direction
+        # W above V, so that one product with h′ gives a term of each derivative.
+        for pair, matrices in zip(self.pairs[1:], self.matrices[1:], strict=True):
+            halves = (matrices[0, : self.runs, :, :-1], matrices[3, : self.runs, :, :-1])
+            np.concatenate(halves, axis=1, out=pair[: self.runs])
+        for tile in self.tiles:
+            np.matmul(tile[0].move, tile[0].below, out=tile[0].net)
+            for lower, layer in pairwise(tile):
+                assert lower.units is not None
+                slope = self.activation.slope(lower.units, 0.0, lower.slope)
+                second = self.activation.bend(lower.units, lower.net, lower.spare)
+                first = np.multiply(lower.net, slope, out=lower.net)
+                second *= first
+                if lower is not tile[0]:
+                    second += np.multiply(lower.second, slope, out=lower.second)
+                terms, width = layer.pair @ first, layer.net.shape[1]
+                np.matmul(layer.move, layer.below, out=layer.net)
+                layer.net += terms[:, :width]
+                np.matmul(layer.incoming, second, out=layer.second)
+                layer.second -= terms[:, width:]
+        return self.outputs[0, : self.runs], self.outputs[1, : self.runs]

@@ -1,6 +1,6 @@
 import numpy as np
 
-from conjugant.arrays import Array, Mask, dot, total
+from conjugant.arrays import Array, Mask, dot, some, total
 from conjugant.losses.base import Fit, Loss
 from conjugant.parameters import real
 
@@ -32,5 +32,6 @@ class Exponential(Loss):
     def adapt(self, epoch: int, largest_error: Array) -> Mask:
         # Below 1e-8, β² is lost to rounding, and halving it would only restart the optimizer.
         within = (largest_error <= self.beta) & (self.beta > 1e-8)
-        self.beta = np.where(within, self.beta / 2, self.beta)
+        if some(within):
+            self.beta = np.where(within, self.beta / 2, self.beta)
         return within

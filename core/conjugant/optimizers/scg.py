@@ -1,6 +1,6 @@
 import numpy as np
 
-from conjugant.arrays import Array, Mask, dot
+from conjugant.arrays import Array, Mask, dot, some
 from conjugant.objective import Objective, Point
 from conjugant.optimizers.base import Optimizer
 from conjugant.parameters import choice, real
@@ -43,21 +43,22 @@ class ScaledConjugateGradient(Optimizer):
 
         # After a success, measure the curvature along the new direction.
         delta = self.delta
-        if self.success.any():
+        if some(self.success):
             delta = np.where(self.success, self._curvature(here, objective), delta)
 
         # Scale it, and where it is not positive, raise λ until it is.
         delta = delta + (self.lam - self.lam_bar) * p_squared
         indefinite = delta <= 0
-        if indefinite.any():
+        if some(indefinite):
             raised = 2 * (self.lam - delta / p_squared)
             delta = np.where(indefinite, -delta + self.lam * p_squared, delta)
             self.lam = np.where(indefinite, raised, self.lam)
 
         # Step to the minimum of the quadratic model. With no slope or no trust left, stay.
         self.delta, self.mu = delta, dot(p, r)
-        self.alpha = np.where((self.mu == 0) | np.isinf(self.lam), 0, self.mu / delta)
-        return here.weights + np.where(self.alpha == 0, 0, self.alpha * p)
+        self.alpha = self.mu / delta
+        self.alpha[(self.mu == 0) | np.isinf(self.lam)] = 0
+        return here.weights + self.alpha * p
 
     def _curvature(self, here: Point, objective: Objective) -> Array:
         if self.curvature == "exact":

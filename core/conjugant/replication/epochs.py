@@ -10,8 +10,8 @@ from conjugant.activations import ACTIVATIONS
 from conjugant.arrays import Array
 from conjugant.client.handles import Sweep
 from conjugant.figures import Axis, Figure, Panel, Series, colour_of, curves_figure
-from conjugant.losses import Exponential
 from conjugant.losses.base import Fit
+from conjugant.losses.exponential import Exponential
 from conjugant.replication import experiment_spec
 from conjugant.replication.findings import Claim, Estimate, Section, Table, all_of, table
 from conjugant.replication.lab import Lab, best_epsilons

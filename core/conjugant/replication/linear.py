@@ -49,7 +49,7 @@ def run(lab: Lab) -> Section:
         modes = [
             np.array(dataset[key].split(), float) for key in ("signal", "noise", "validation_noise")
         ]
-        [found] = sweep.iter_runs(**{"dataset.noise": " ".join(map(str, modes[1]))})
+        [found] = sweep.iter_runs(None, **{"dataset.noise": " ".join(map(str, modes[1]))})
         cases.append(_case(name, found, lab.client.run(found["id"]).curve(), *modes))
     rows = [
         [

@@ -140,7 +140,8 @@ def _result(ending: Ending, config: Config, data: Data, size: Size, train: Score
     test_rate, dtype = None, train.network.dtype
     if data.test and train.classified:
         test = Scorer(size.layers, train.activation, [data.test], dtype)
-        test_rate = float(test.score(ending.weights[None])[2][0])
+        test.score(ending.weights[None], measures := np.empty((1, 2)))
+        test_rate = float(measures[0, 1])
     classes = data.classes
     if classes is None and data.train.targets is None:
         classes = tuple(range(max(2, size.layers[-1])))

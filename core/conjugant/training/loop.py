@@ -1,26 +1,32 @@
 """The one loop that owns stopping, curves and counting, for every optimizer."""
 
+import operator
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
+from functools import reduce
 from time import perf_counter
 
 import numpy as np
 
-from conjugant.arrays import Array, Mask, PerRun, dot
+from conjugant.arrays import Array, Mask, PerRun, some
 from conjugant.curves import COLUMNS
+from conjugant.losses.base import Loss
 from conjugant.objective import Point
 from conjugant.optimizers.base import Optimizer
 from conjugant.training.network_objective import (
+    EVALUATIONS,
     LARGEST_ERROR,
+    LOSS,
     RATE,
     VALIDATION_ERROR,
     VALIDATION_RATE,
     NetworkObjective,
 )
 
-OUTCOMES = ("diverged", "solved", "stopped", "stalled", "budget")  # the first that holds wins
+OUTCOMES = ("diverged", "solved", "stopped", "stalled", "budget")
 STILL_EPOCHS = 10  # a run has stalled when so many proposals in a row change no weight
+FILED_EVERY = 256  # epochs
 LONGEST_WEIGHTS = 1e30  # within float32's range, so both precisions diverge alike
 
 
@@ -50,7 +56,8 @@ class Progress(PerRun):
         runs = len(weights)
         self.index = np.arange(runs)
         self.still_epochs = np.zeros(runs, int)
-        self.sound = np.ones(runs, bool)
+        self.still = False  # whether any of those is above 0
+        self.wild = np.zeros(runs, bool)
         self.best_weights = weights.copy()
         self.best_epoch = np.zeros(runs, int)
         self.best_rate = np.full(runs, -np.inf)
@@ -67,44 +74,51 @@ class Progress(PerRun):
         self.last_gain[lower | higher] = epoch
 
 
+class History:
+    """Every epoch's measures. They are sorted by run only now and then, which is cheaper."""
+
+    def __init__(self, runs: int) -> None:
+        self.table, self.length = np.empty((runs, 0, len(COLUMNS))), 0
+        self.recent: list[Array] = []
+
+    def file(self, index: Array) -> None:
+        """Move the recent measures, which are of the runs in `index`, into the table."""
+        start, self.length = self.length, self.length + len(self.recent)
+        if self.length > self.table.shape[1]:
+            room = np.empty((len(self.table), self.length, len(COLUMNS)))
+            self.table = np.concatenate((self.table[:, :start], room), axis=1)
+        recent = np.array(self.recent)[..., : len(COLUMNS)]
+        self.table[index, start : self.length] = recent.swapaxes(0, 1)
+        self.recent = []
+
+
 def train_block(
     objective: NetworkObjective, optimizer: Optimizer, weights: Array, stopping: Stopping
 ) -> Iterator[Ending]:
     """Advance all runs in lock step, and hand out each as it ends."""
     clock, seconds = perf_counter(), 0.0
-    progress, loss = Progress(weights), objective.loss
-    history = np.empty((len(weights), min(stopping.max_epochs + 1, 256), len(COLUMNS)))
+    progress, history, loss = Progress(weights), History(len(weights)), objective.loss
     here = objective.evaluate(weights)
     optimizer.start(here)
 
     for epoch in range(stopping.max_epochs + 1):
-        if epoch == history.shape[1]:
-            history = np.concatenate((history, np.empty_like(history)), axis=1)
-        columns = (objective.evaluations, here.value, here.measures[:, :LARGEST_ERROR])
-        history[progress.index, epoch] = np.concatenate(columns, axis=1)
+        here.measures[:, : EVALUATIONS + 1] = objective.evaluations
+        history.recent.append(here.measures)
         if objective.validation:
             progress.validate(epoch, here, objective.validation.classified)
 
-        reasons = np.zeros((len(OUTCOMES), len(progress.index)), bool)
-        finite = np.isfinite(here.value[:, 0] + here.gradient.sum(axis=1))
-        reasons[0] = ~(finite & progress.sound)
-        if stopping.rule == "solved":
-            reasons[1] = here.measures[:, RATE] == 1
-        elif stopping.rule == "validation":
-            reasons[2] = epoch - progress.last_gain >= stopping.patience
-        reasons[3] = (progress.still_epochs >= STILL_EPOCHS) & np.ravel(loss.settled())
-        reasons[4] = epoch == stopping.max_epochs
-
-        if reasons.any():
+        reasons = _reasons_to_end(epoch, here, progress, stopping, loss)
+        ended = reduce(operator.or_, reasons.values())
+        if some(ended):
             # The block's time is shared evenly by the runs that were in it.
-            seconds += (perf_counter() - clock) / len(progress.index)
-            ended: Mask = np.logical_or.reduce(reasons)
+            seconds += (perf_counter() - clock) / len(ended)
+            history.file(progress.index)
             for row in np.flatnonzero(ended):
                 index, validated = int(progress.index[row]), objective.validation is not None
                 yield Ending(
                     index,
-                    OUTCOMES[reasons[:, row].argmax()],
-                    history[index, : epoch + 1].T.copy(),
+                    next(outcome for outcome, marks in reasons.items() if marks[row]),
+                    history.table[index, : epoch + 1].T.copy(),
                     (progress.best_weights if validated else here.weights)[row].copy(),
                     int(progress.best_epoch[row]) if validated else None,
                     seconds,
@@ -114,27 +128,52 @@ def train_block(
             clock, rows = perf_counter(), _survivors(ended)
             for part in (objective, optimizer, here, progress):
                 part.keep_rows(rows)
+        elif len(history.recent) == FILED_EVERY:
+            history.file(progress.index)
 
         changed = loss.adapt(epoch, here.measures[:, LARGEST_ERROR, None, None])
-        if changed is not False and np.any(changed):
+        if some(changed):
             changed = np.broadcast_to(np.ravel(changed), len(here.value))
             here = _restart(objective, optimizer, here, changed)
             progress.still_epochs[changed] = 0
         here = _step(objective, optimizer, here, progress)
 
 
+def _reasons_to_end(
+    epoch: int, here: Point, progress: Progress, stopping: Stopping, loss: Loss
+) -> dict[str, Mask]:
+    """By outcome, the runs that have reached it. Of several, the first counts."""
+    reasons = {"diverged": progress.wild | ~np.isfinite(here.measures[:, LOSS])}
+    if stopping.rule == "solved":
+        reasons["solved"] = here.measures[:, RATE] == 1
+    elif stopping.rule == "validation":
+        reasons["stopped"] = progress.last_gain <= epoch - stopping.patience
+    if progress.still:
+        reasons["stalled"] = (progress.still_epochs >= STILL_EPOCHS) & np.ravel(loss.settled())
+    if epoch == stopping.max_epochs:
+        reasons["budget"] = np.ones(len(here.value), bool)
+    return reasons
+
+
 def _step(
     objective: NetworkObjective, optimizer: Optimizer, here: Point, progress: Progress
 ) -> Point:
     weights = optimizer.propose(here, objective)
-    progress.still_epochs = (progress.still_epochs + 1) * (weights == here.weights).all(axis=1)
+    if np.shape(weights) != here.weights.shape or weights is here.weights:
+        raise ValueError(f"`propose` must return a new array of shape {here.weights.shape}")
     trial = objective.evaluate(weights)
     accepted = optimizer.accept(here, trial)
-    # A refused trial may lie anywhere, but a NaN in it means that the optimizer's state is lost.
-    squares = dot(weights, weights)
-    progress.sound = ~(np.isnan(squares) | (accepted & (squares > LONGEST_WEIGHTS**2)))[:, 0]
-    if accepted is not True and not np.all(accepted):
-        trial.take_rows(here, ~np.broadcast_to(accepted, squares.shape))
+    if progress.still or some(trial.value == here.value):  # else every run has moved
+        progress.still_epochs = (progress.still_epochs + 1) * (weights == here.weights).all(axis=1)
+        progress.still = some(progress.still_epochs > 0)
+
+    squares = np.vecdot(weights, weights)
+    progress.wild = ~(squares <= LONGEST_WEIGHTS**2)
+    if accepted is not True and some(refused := np.logical_not(accepted)):
+        # A refused trial may lie anywhere, but a NaN in it means that the optimizer is lost.
+        refused = np.broadcast_to(refused.ravel(), len(weights))
+        progress.wild &= ~refused | np.isnan(squares)
+        trial.take_rows(here, refused)
     return trial
 
 

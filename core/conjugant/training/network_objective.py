@@ -6,14 +6,14 @@ stay double: a float32 output saturates to a derivative of exactly 0, which chan
 
 import numpy as np
 
-from conjugant.arrays import Array, Mask, dot
+from conjugant.arrays import Array, Mask, dot, some
 from conjugant.losses.base import Fit, Loss
 from conjugant.network import layer_shapes
 from conjugant.objective import Point
 from conjugant.training.scoring import Scorer
 
-# The columns of `Point.measures`. All but the last go into the curve, in its order.
-ERROR, RATE, VALIDATION_ERROR, VALIDATION_RATE, LARGEST_ERROR = range(5)
+# The columns of `Point.measures`. All but the last are the curve's, in its order.
+EVALUATIONS, LOSS, ERROR, RATE, VALIDATION_ERROR, VALIDATION_RATE, LARGEST_ERROR = range(7)
 
 
 class NetworkObjective:
@@ -30,9 +30,11 @@ class NetworkObjective:
         shapes = layer_shapes(self.network.layers)
         self.fan_in = np.concatenate([np.full(rows * fan, float(fan)) for rows, fan in shapes])
         self.evaluations = np.zeros((self.network.runs, 1))
-        self.offsets = slope_offset
-        if slope_offset is not None and not slope_offset.any():
-            self.offsets = None
+        # Rounded as the hidden units need it, and a plain number where all runs have the same.
+        offsets = np.zeros(1) if slope_offset is None else slope_offset.reshape(-1, 1, 1)
+        self.offsets: Array | float = offsets.astype(self.network.dtype)
+        if (offsets == offsets[0]).all():
+            self.offsets = float(self.offsets.flat[0])
 
     def keep_rows(self, rows: Array) -> None:
         for part in (self.loss, self.train, self.validation, self.fit):
@@ -40,53 +42,49 @@ class NetworkObjective:
                 part.keep_rows(rows)
         self.evaluations, self.weights = self.evaluations[rows], self.weights[rows]
         self.delta = self.delta[rows]
-        if self.offsets is not None:
+        if not isinstance(self.offsets, float):
             self.offsets = self.offsets[rows]
 
     def evaluate(self, weights: Array, needed: Mask | bool = True) -> Point:
         self.evaluations += needed
-        self.weights = weights
-        measures = np.full((len(weights), 5), np.nan)
-        self.fit, measures[:, ERROR], measures[:, RATE] = self.train.score(
-            weights, self.loss.on_net_input
-        )
+        self.weights, patterns = weights, self.network.patterns
+        measures = np.zeros((len(weights), LARGEST_ERROR + 1))
+        self.fit = fit = self.train.score(weights, measures[:, ERROR:], self.loss.on_net_input)
         if self.validation:
-            _, error, rate = self.validation.score(weights)
-            measures[:, VALIDATION_ERROR], measures[:, VALIDATION_RATE] = error, rate
+            self.validation.score(weights, measures[:, VALIDATION_ERROR:])
         if self.loss.watches_errors:
-            errors = self.fit.errors.reshape(len(weights), -1)
-            measures[:, LARGEST_ERROR] = np.maximum(errors.max(axis=1), -errors.min(axis=1))
+            sizes = np.abs(fit.errors).reshape(len(weights), -1)
+            np.maximum.reduce(sizes, axis=1, out=measures[:, LARGEST_ERROR])
 
-        value, self.delta = self.loss.evaluate(self.fit)
-        offset = 0.0 if self.offsets is None else self.offsets[:, :, None]
+        value, self.delta = self.loss.evaluate(fit)
+        measures[:, LOSS : LOSS + 1] = value = value.reshape(-1, 1) / patterns
         if not self.loss.on_net_input:
-            outputs = self.fit.outputs
-            slope = self.fit.activation.slope(outputs, offset, np.empty_like(outputs))
+            offset = self.offsets if isinstance(self.offsets, float) else self.offsets.astype(float)
+            slope = fit.activation.slope(fit.outputs, offset, np.empty(fit.outputs.shape))
             self.delta = np.multiply(slope, self.delta, out=slope)
         # A steep loss's derivative leaves float32's range, so it goes back at unit length.
-        length = _length(self.delta)
-        unit_delta = (self.delta * (1 / length)).astype(self.network.dtype, copy=False)
-        patterns = self.network.patterns
-        gradient = self.network.backward(unit_delta, offset) * (length[:, 0] / patterns)
-        return Point(weights, np.reshape(value, (-1, 1)) / patterns, gradient, measures)
+        shrink = _inverse_length(self.delta)
+        gradient = self.network.backward(self.delta * shrink, self.offsets).astype(float)
+        gradient /= shrink[:, 0] * patterns
+        return Point(weights, value, gradient, measures)
 
     def curvature(self, at: Point, direction: Array, needed: Mask | bool = True) -> Array:
         if at.weights is not self.weights:
             # The activities kept from the last pass must be those of `at`.
             stale = needed & (at.weights != self.weights).any(axis=1, keepdims=True)
-            if stale.any():
+            if some(stale):
                 self.evaluate(at.weights, stale)
         self.evaluations += needed
-        length = _length(direction)
-        derivatives = self.network.derivatives(direction / length)
-        move, second = (each.astype(float, copy=False) for each in derivatives)
+        shrink = _inverse_length(direction)
+        first, second = self.network.derivatives(direction * shrink)
+        move, second = first.astype(float), second.astype(float)
         if not self.loss.on_net_input:
-            activation, outputs, work = self.fit.activation, self.fit.outputs, np.empty_like(move)
+            activation, outputs, work = self.fit.activation, self.fit.outputs, np.empty(move.shape)
             second += np.multiply(activation.bend(outputs, move, work), move, out=work)
             move *= activation.slope(outputs, 0.0, work)
-        along_unit = dot(self.delta, second) + self.loss.curvature(self.fit, move)
-        return along_unit[:, 0] * (length**2 / self.network.patterns)
+        along_unit = self.loss.curvature(self.fit, move) - 2 * dot(self.delta, second)
+        return along_unit[:, 0] / (shrink * shrink * self.network.patterns)
 
 
-def _length(vectors: Array) -> Array:
-    return np.maximum(np.sqrt(dot(vectors, vectors)), 1e-150)
+def _inverse_length(vectors: Array) -> Array:
+    return np.reciprocal(np.sqrt(dot(vectors, vectors) + 1e-300))

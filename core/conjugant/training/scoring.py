@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from conjugant.activations import Activation
-from conjugant.arrays import Array, dot
+from conjugant.arrays import Array
 from conjugant.datasets.base import Split
 from conjugant.losses.base import Fit
 from conjugant.network import Network
@@ -51,8 +51,8 @@ class Scorer:
         if len(self.targets) > 1:
             self.targets, self.sides = self.targets[rows], self.sides[rows]
 
-    def score(self, weights: Array, keep_net: bool = False) -> tuple[Fit, Array, Array]:
-        """The fit, and each run's mean squared error and correct rate (NaN without classes)."""
+    def score(self, weights: Array, measures: Array, keep_net: bool = False) -> Fit:
+        """Write each run's mean squared error and correct rate to the first two `measures`."""
         gained = self.network.forward(weights)
         runs, units, patterns = gained.shape
         net = gained.astype(float) / self.activation.gain if keep_net else None
@@ -63,9 +63,12 @@ class Scorer:
         if self.classified and units == 1:
             right = (outputs[:, 0] - self.midpoint) * self.sides > 0
         errors = outputs - self.targets
-        error = dot(errors, errors).ravel() / (units * patterns)
-        rate = np.full(runs, np.nan) if right is None else _count(right) / patterns
-        return Fit(outputs, errors, self.activation, net), error, rate
+        flat = errors.reshape(runs, -1)
+        measures[:, 0] = np.vecdot(flat, flat) / (units * patterns)
+        if right is not None:
+            counts = np.bitwise_count(np.packbits(right, axis=1))
+            measures[:, 1] = np.add.reduce(counts, axis=1, dtype=float) / patterns
+        return Fit(outputs, errors, self.activation, net)
 
     def _right(self, gained: Array) -> Array:
         """Whether each pattern's own output is strictly the largest."""
@@ -76,7 +79,3 @@ class Scorer:
         net = gained if self.activation.gain > 0 else -gained
         own = np.minimum(net, self.sides).max(axis=1)
         return own > np.minimum(net, -self.sides).max(axis=1)
-
-
-def _count(marks: Array) -> Array:
-    return np.bitwise_count(np.packbits(marks, axis=1)).sum(axis=1)

@@ -1,0 +1,134 @@
+"""The core against the plain trainer on one core, across shapes, optimizers and losses."""
+
+import time
+
+import numpy as np
+
+from benchmarks import plain
+from benchmarks.report import median_seconds, show
+from conjugant.catalog import BUILT_IN
+from conjugant.datasets.uploaded import uploaded
+from conjugant.losses import LOSSES
+from conjugant.optimizers import OPTIMIZERS
+from conjugant.spec.grid import expand
+from conjugant.tables.reader import frame_to_bytes, read_table
+from conjugant.training.blocks import Run, data_for, train_runs
+
+FIXED = {"stop": "budget", "max_epochs": 100, "seeds": {"start": 500, "count": 40}}
+PLAIN_SAMPLE = 3
+
+
+def catalog_with_table(rows):
+    rng = np.random.default_rng(1)
+    inputs = rng.normal(size=(rows, 50)).astype(np.float32)
+    table = read_table(frame_to_bytes(inputs, np.sin(inputs[:, :3]).argmax(axis=1)))
+    return BUILT_IN.extended([uploaded("table", "data-1", table.describe(), table)])
+
+
+def runs_of(spec, catalog):
+    return [Run(cell.config, seed) for cell in expand(spec, catalog).cells for seed in cell.seeds]
+
+
+def per_epoch(train, runs, catalog):
+    """The least of three timings, with the data made beforehand for both sides."""
+    times = []
+    for run in runs:
+        data_for(run, catalog)
+    for _ in range(3):
+        started = time.process_time()
+        epochs = train(runs, catalog)
+        times.append((time.process_time() - started) / epochs)
+    return min(times) * 1e6
+
+
+def ours(runs, catalog):
+    return sum(result.epochs for _, result in train_runs(runs, catalog))
+
+
+def theirs(runs, catalog):
+    return sum(len(plain.train(run, catalog)) - 1 for run in runs)
+
+
+def cases():
+    for optimizer in ("scg", "quickprop"):
+        parameter = {"scg": "lambda_1", "quickprop": "epsilon"}[optimizer]
+        for name, spec in {
+            "1,000 values × 1 seed": {
+                f"optimizer.{parameter}": np.linspace(0.5, 2, 1000).tolist(),
+                "seeds": 1,
+                "max_epochs": 30,
+            },
+            "one run, dimension 13": {"dimension": 13, "seeds": 1},
+            "one run, dimension 8": {"seeds": 1},
+            "one run, parity of 4 bits": {"dataset": "parity", "loss": "least_squares", "seeds": 1},
+            "parity of 4 bits": {"dataset": "parity", "loss": "least_squares"},
+            "dimension 64": {"dimension": 64, "seeds": 3, "max_epochs": 30},
+            "two hidden layers": {"dimension": 11, "hidden": "24x12"},
+            "validation split": {"dataset": "gaussian_clusters"},
+            "100,000 uploaded rows": {"dataset": "table", "seeds": 1, "max_epochs": 8},
+        }.items():
+            yield f"{name}, {optimizer}", FIXED | {"optimizer": optimizer} | spec, {}
+    # The plain trainer lacks these, so they are held against its cheapest epoch of their kind.
+    for optimizer in OPTIMIZERS:
+        stand_in = {} if optimizer.name == "scg" else {"optimizer": "quickprop"}
+        yield optimizer.name, FIXED | {"dimension": 13, "optimizer": optimizer.name}, stand_in
+    for loss in LOSSES:
+        yield (
+            f"scg, {loss.name}",
+            FIXED | {"dimension": 13, "loss": loss.name},
+            {"loss": "least_squares"},
+        )
+
+
+def bare_calls(dimension, runs=4):
+    """Microseconds for one gradient's products and `tanh` calls alone, all in the cache."""
+    rng, patterns = np.random.default_rng(0), 40 * dimension
+
+    def array(*shape):
+        return rng.normal(size=(runs, *shape)).astype(np.float32)
+
+    inputs, first, second = (
+        array(dimension + 1, patterns),
+        array(dimension, dimension + 1),
+        array(2, dimension),
+    )
+    hidden, work, outputs = (
+        array(dimension, patterns),
+        array(dimension, patterns),
+        array(2, patterns),
+    )
+    wide = outputs.astype(float)
+
+    def products():
+        np.matmul(first, inputs, out=work)
+        np.matmul(second, hidden, out=outputs)
+        np.matvec(hidden[:, None], outputs)
+        np.matmul(second.mT, outputs, out=work)
+        np.matmul(work, inputs.mT)
+
+    def tanh():
+        np.tanh(hidden, out=work)
+        np.tanh(wide)
+
+    return [median_seconds(calls, 200) / runs * 1e6 for calls in (products, tanh)]
+
+
+def main():
+    catalog, rows = catalog_with_table(100_000), []
+    for name, spec, stand_in in cases():
+        mine = per_epoch(ours, runs_of(spec, catalog), catalog)
+        other = per_epoch(theirs, runs_of(spec | stand_in, catalog)[:PLAIN_SAMPLE], catalog)
+        rows.append([name, f"{mine:,.0f}", f"{other:,.0f}", f"{other / mine:.1f}×"])
+    show("Microseconds for one epoch of one run", ["case", "Conjugant", "plain", "ratio"], rows)
+
+    rows = []
+    for dimension in (8, 12, 18):
+        spec = FIXED | {"dimension": dimension, "optimizer": "quickprop", "loss": "least_squares"}
+        epoch, (products, tanh) = (
+            per_epoch(ours, runs_of(spec, catalog), catalog),
+            bare_calls(dimension),
+        )
+        figures = (f"{each:.1f}" for each in (epoch, products, tanh))
+        rows.append([dimension, *figures, f"{epoch / (products + tanh):.2f}×"])
+    header = ["dimension", "whole epoch", "bare matmul", "bare tanh", "epoch over both"]
+    show("Microseconds in Quickprop's inner loop", header, rows)
