@@ -10,12 +10,16 @@ import psycopg
 from tests.support.programs import free_port, require
 
 
+def postgres_binaries():
+    folders = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
+    return Path(require("initdb", os.pathsep.join([*folders, os.environ["PATH"]]))).parent
+
+
 class Postgres:
     """A server of its own on loopback, started from the installed binaries."""
 
     def __init__(self, durable=False):
-        folders = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
-        self.bin = Path(require("initdb", os.pathsep.join([*folders, os.environ["PATH"]]))).parent
+        self.bin = postgres_binaries()
         self.user = "nobody" if os.geteuid() == 0 else None  # Postgres refuses to run as root
         self.folder = Path(tempfile.mkdtemp(prefix="conjugant-postgres-"))
         if self.user:

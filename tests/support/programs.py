@@ -2,16 +2,17 @@ import os
 import shutil
 import socket
 import time
+from unittest import SkipTest  # pytest knows it, and the benchmarks need no pytest
 
-import pytest
+
+def _lacking(reason):
+    """A test is skipped with the reason, and in CI it fails."""
+    raise (RuntimeError if os.environ.get("CI") else SkipTest)(reason)
 
 
 def require(program, search=None):
-    """The path of a program. Without it a test is skipped with a reason, and in CI it fails."""
-    if found := shutil.which(program, path=search):
-        return found
-    stop = pytest.fail if os.environ.get("CI") else pytest.skip
-    return stop(f"{program} is not installed")
+    """The path of a program."""
+    return shutil.which(program, path=search) or _lacking(f"{program} is not installed")
 
 
 def free_port():
@@ -27,3 +28,9 @@ def until(condition, seconds=60, what="the condition"):
             raise TimeoutError(f"waited {seconds} s for {what}")
         time.sleep(0.05)
     return value
+
+
+def require_root():
+    """For mounts and namespaces."""
+    if os.geteuid() != 0:
+        _lacking("this test needs root")

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -35,34 +36,54 @@ def living(processes):
     return [process for process in processes if lives(process)]
 
 
-class Server:
-    """`conjugant serve` as a real process, with its embedded Ray."""
+def named(processes, *words):
+    """Those with all the words in their command line."""
 
-    def __init__(self, folder, *arguments, database=None, prefix=(), **variables):
-        self.folder, self.port, self.variables = Path(folder), free_port(), variables
-        self.database = database or f"sqlite:///{self.folder / 'conjugant.db'}"
-        self.url, self.log = f"http://127.0.0.1:{self.port}", self.folder / f"{self.port}.log"
-        self.command = [*prefix, CONJUGANT, "serve", "--port", str(self.port), *map(str, arguments)]
-        self.client = conjugant.Client(self.url, token=variables.get("CONJUGANT_TOKEN"))
+    def matches(process):
+        with suppress(psutil.NoSuchProcess):
+            return all(word in " ".join(process.cmdline()) for word in words)
+
+    return [process for process in processes if matches(process)]
+
+
+def kill(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+class Program:
+    """A long-lived command as a real process, with its output in a file."""
+
+    def __init__(self, command, log, **variables):
+        self.command, self.log, self.variables = list(map(str, command)), log, variables
         self.start()
 
     def start(self):
-        variables = environment(CONJUGANT_DATABASE=self.database, **self.variables)
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                self.command, cwd=self.folder, env=variables, stdout=log, stderr=log
+                self.command,
+                cwd=self.log.parent,
+                env=environment(**self.variables),
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
             )
-        until(self._answers, what="the server to answer")
-
-    def _answers(self):
-        assert self.process.poll() is None, self.log.read_text()
-        try:
-            return httpx.get(f"{self.url}/healthz").is_success
-        except httpx.TransportError:
-            return False
 
     def descendants(self):
         return living(psutil.Process(self.process.pid).children(recursive=True))
+
+    def says(self, text):
+        until(lambda: text in self.log.read_text(), what=f"{text!r} in {self.log}")
+
+    def kill_all(self):
+        """As a power cut would: stopped first, so that none can tidy up after another."""
+        processes = [psutil.Process(self.process.pid), *self.descendants()]
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+        kill(processes)
+        self.process.wait(60)
 
     def stop(self, how=signal.SIGTERM):
         if self.process.poll() is None:
@@ -72,5 +93,37 @@ class Server:
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, failure, *_):
         self.stop()
+        if failure:
+            print(f"--- {self.log}\n{self.log.read_text()[-5000:]}")
+
+
+class Server(Program):
+    """`conjugant serve`, with its embedded Ray."""
+
+    def __init__(self, folder, *arguments, database=None, prefix=(), **variables):
+        self.folder, self.port = Path(folder), free_port()
+        self.database = database or f"sqlite:///{self.folder / 'conjugant.db'}"
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.client = conjugant.Client(self.url, token=variables.get("CONJUGANT_TOKEN"))
+        command = [*prefix, CONJUGANT, "serve", "--port", self.port, *arguments]
+        log = self.folder / f"{self.port}.log"
+        super().__init__(command, log, CONJUGANT_DATABASE=self.database, **variables)
+
+    def start(self):
+        super().start()
+        until(self._answers, what="the server to answer")
+
+    def _answers(self):
+        assert self.process.poll() is None, self.log.read_text()
+        return answer(f"{self.url}/healthz") is not None
+
+    def problem(self):
+        """What /readyz says is wrong, or an empty text."""
+        return answer(f"{self.url}/readyz").get("detail", "")
+
+
+def answer(url):
+    with suppress(httpx.TransportError):
+        return httpx.get(url, verify=False, trust_env=False, timeout=30).json()

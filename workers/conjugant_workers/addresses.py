@@ -35,7 +35,7 @@ class NodePlan:
         """The given one, else the one on the route to the head, else that of the host's name."""
         mend = "pass --address with one that the other nodes can reach"
         if self.head and not self.address:
-            with socket.create_connection(split_address(self.head)) as probe:
+            with _connect(self.head) as probe:
                 return probe.getsockname()[0]
         name = self.address or socket.gethostname()
         try:
@@ -60,13 +60,21 @@ def join_address(host: str, port: int) -> str:
     return f"{host}:{port}"
 
 
-def await_head(address: str) -> None:
-    """Return once the head's port is open. Ray would give up, and fill the log meanwhile."""
+def _connect(address: str) -> socket.socket:
+    host, port = split_address(address)
+    return socket.create_connection((socket.gethostbyname(host), port), timeout=2)
+
+
+def await_head(address: str) -> str:
+    """Wait until the head's port is open; Ray would give up, and fill the log meanwhile.
+
+    Returns it in numbers: Ray's own resolver asks DNS even for a name that is in /etc/hosts.
+    """
     told = False
     while True:
         try:
-            socket.create_connection(split_address(address), timeout=2).close()
-            return
+            with _connect(address) as probe:
+                return join_address(*probe.getpeername())
         except OSError as error:
             if not told:
                 log.warning("waiting for Ray's head at %s: %s", address, error)

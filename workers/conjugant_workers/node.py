@@ -25,12 +25,11 @@ def run_node(plan: NodePlan, folder: Path) -> None:
     off, and goes on waiting after a raylet has ended in good order.
     """
     require_ray_environment()
-    if plan.head:
-        await_head(plan.head)
+    head = plan.head and await_head(plan.head)
     address, cpus = plan.own_address(), free_cpus() if plan.cpus is None else plan.cpus
     parameters = RayParams(
         node_ip_address=address,
-        gcs_address=plan.head,
+        gcs_address=head,
         gcs_server_port=None if plan.head else plan.port,
         num_cpus=cpus,
         object_store_memory=_store_bytes(),

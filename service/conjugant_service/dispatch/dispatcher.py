@@ -133,7 +133,7 @@ class Dispatcher:
         address = self.settings.ray_address
         if address:
             with self._beating(f"Ray's head at {address} does not answer"):
-                await_head(address)
+                address = await_head(address)
         starting = f"connecting to Ray at {address}" if address else "Ray is starting"
         with self._beating(starting), self.watchdog.expect(RAY_START_SECONDS):
             from conjugant_workers.pool import Pool

@@ -39,12 +39,15 @@ def beat(
     """Renew the lease, requeue the work of silent dispatchers, and return the runs still held."""
     with database.write() as connection:
         now = _now(connection)
+        silent = select(dispatchers.c.id).where(dispatchers.c.heartbeat < now - lease_seconds)
+        silent_ids = connection.scalars(silent).all()
         own = update(dispatchers).where(dispatchers.c.id == dispatcher_id)
         if not connection.execute(own.values(heartbeat=now, **state)).rowcount:
             connection.execute(insert(dispatchers).values(id=dispatcher_id, heartbeat=now, **state))
-        silent = select(dispatchers.c.id).where(dispatchers.c.heartbeat < now - lease_seconds)
-        for other_id in connection.scalars(silent).all():
-            _forget(connection, other_id)
+        # If it was silent too, the database may have held up all of them: the others get a beat.
+        if dispatcher_id not in silent_ids:
+            for other_id in silent_ids:
+                _forget(connection, other_id)
         leased = select(runs.c.id).where(runs.c.dispatcher_id == dispatcher_id)
         replayed = select(replays.c.run_id).where(replays.c.dispatcher_id == dispatcher_id)
         return set(connection.scalars(leased.union_all(replayed)))
