@@ -140,6 +140,7 @@ def test_schemathesis_finds_no_server_error(database_url, tmp_path):
         (tmp_path / "schemathesis.toml").write_text('[parameters]\n"query.wait" = 0\n')
         program = Path(sys.executable).with_name("schemathesis")
         options = "--checks not_a_server_error --max-examples 40 --seed 1 --request-timeout 120"
+        options += " --exclude-path /readyz"  # which rightly answers 503 with no dispatcher
         command = [program, "run", f"{server.url}/openapi.json", *options.split()]
         report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert report.returncode == 0, report.stdout[-10_000:]

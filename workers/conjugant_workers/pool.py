@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 Ticket = TypeVar("Ticket")
 
 TABLES_KEPT = 4
+LONGEST_COLLECTION_SECONDS = 0.25  # on a large cluster there is always more news
 NODE_LABEL = "ray.io/node-id"
 
 
@@ -110,8 +111,8 @@ class Pool(Generic[Ticket]):
 
     def collect(self, timeout: float) -> list[tuple[Ticket, Delivery]]:
         """The tasks that have ended, well or badly. Waits for news of any, up to `timeout`."""
-        ended = []
-        while self.flights:
+        ended, deadline = [], time.monotonic() + LONGEST_COLLECTION_SECONDS
+        while self.flights and time.monotonic() < deadline:
             streams = list(self.flights)
             ray.wait(streams, timeout=timeout)
             ready, _ = ray.wait(streams, num_returns=len(streams), timeout=0)
@@ -124,7 +125,7 @@ class Pool(Generic[Ticket]):
 
         now = time.monotonic()
         for place, (stream, flight) in enumerate(list(self.flights.items())):
-            if not flight.started and place >= self.cpus:
+            if not flight.started and place >= self.cpus > 0:
                 flight.heard_at = now  # it is only waiting its turn
             elif now - flight.heard_at > self.silence_seconds * (1 if flight.started else 3):
                 why = f"its worker was silent for {self.silence_seconds:g} s"

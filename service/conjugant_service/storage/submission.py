@@ -1,16 +1,18 @@
 """Storing a sweep. The database multiplies cells by seeds, so memory does not grow with runs."""
 
+import json
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import (
+    ARRAY,
     CTE,
     BigInteger,
+    ColumnElement,
     Connection,
     cast,
-    column,
     exists,
     func,
     insert,
@@ -18,7 +20,6 @@ from sqlalchemy import (
     select,
     true,
     update,
-    values,
 )
 
 from conjugant.errors import Conflict
@@ -164,7 +165,7 @@ def _store_lanes(connection: Connection, sweep_id: int, wanted: list[Cell]) -> d
 
 
 def _store_runs(connection: Connection, sweep_id: int, seed_set: int, seeds: Sequence[int]) -> None:
-    table = _seed_table(seeds)
+    table = _seed_table(connection, seeds)
     own = (cells.c.sweep_id == sweep_id) & (cells.c.seed_set == seed_set)
     same = (runs.c.config_id == cells.c.config_id) & (runs.c.seed == table.c.seed)
     grid = table.join(cells, true())
@@ -184,9 +185,14 @@ def _store_runs(connection: Connection, sweep_id: int, seed_set: int, seeds: Seq
     )
 
 
-def _seed_table(seeds: Sequence[int]) -> CTE:
+def _seed_table(connection: Connection, seeds: Sequence[int]) -> CTE:
     if not isinstance(seeds, range):
-        listed = values(column("seed", BigInteger), literal_binds=True)
-        return listed.data([(seed,) for seed in seeds]).cte("seeds")
+        # As one value: SQLite takes quadratic time to parse a long VALUES.
+        seed: ColumnElement[int] = (
+            func.json_each(json.dumps(seeds)).table_valued("value").c.value
+            if connection.dialect.name == "sqlite"
+            else func.unnest(literal(list(seeds), ARRAY(BigInteger)))
+        )
+        return select(seed.label("seed")).cte("seeds").prefix_with("MATERIALIZED")
     table = select(cast(seeds[0], BigInteger).label("seed")).cte("seeds", recursive=True)
     return table.union_all(select(table.c.seed + 1).where(table.c.seed < seeds[-1]))
