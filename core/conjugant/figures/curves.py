@@ -35,11 +35,13 @@ def profiles_figure(answer: Answer) -> Figure:
     notes = [f"Share of {runs_text(answer['items'])}; band: 95% interval."]
     if answer["left_out"]:
         notes.append(f"Runs left out, as they have no time to solve: {answer['left_out']}.")
+    # All lines begin together, so that a group which never solves has one too, along 0.
+    start = min((item["x"][0] for item in answer["items"]), default=1)
 
     def series(style: Style, items: list[Answer]) -> Series:
         item = items[0]
         # The log axis has no 0, so a run that is right from the start is drawn at 1.
-        x = [max(cost, 1) for cost in item["x"][:1] + item["x"]]
+        x = [max(cost, 1) for cost in (start, *item["x"])]
         y, low, high = ([0, *item[name]] for name in ("y", "low", "high"))
         return replace(styled_series(style, x, y, low, high), steps=True)
 

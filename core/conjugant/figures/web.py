@@ -144,6 +144,8 @@ def _axis(axis: Axis, name: str, values: list[Array], narrow: bool) -> Json:
         "zeroline": False,
         "exponentformat": "e",
     }
+    if not axis.categories:
+        drawn["tickangle"] = 0
     if axis.log:
         drawn["tickformat"] = "~g"
         # Left alone, plotly labels every digit of a decade or two, and the labels collide.
@@ -175,6 +177,11 @@ def _rule(axis: Axis, name: str, other: str) -> list[Json]:
     return [{"type": "line", "line": {"color": GREY, "width": 1}, **rule, **span}]
 
 
+def _short(values: Array) -> list[float | None]:
+    """Six digits are more than a screen shows, in a third of the bytes."""
+    return [value and float(f"{value:.6g}") for value in plain(values)]
+
+
 def _scatter(trace: Trace) -> Json:
     name = _text([trace.series.name])
     return {"type": "scatter", "name": name, "legendgroup": name}
@@ -185,7 +192,7 @@ def _points(trace: Trace) -> Json:
     parts = {"lines": series.line, "markers": series.marker or not series.line}
     drawn = _scatter(trace) | {
         "x": plain(trace.x),
-        "y": plain(trace.y),
+        "y": _short(trace.y),
         "mode": "+".join(part for part, shown in parts.items() if shown),
         "line": {
             "color": trace.colour,
@@ -216,14 +223,14 @@ def _band(trace: Trace) -> list[Json]:
         "showlegend": False,
     }
     fill = {"fill": "tonexty", "fillcolor": f"rgba({red},{green},{blue},{layout.BAND_OPACITY})"}
-    return [edge | {"y": plain(trace.low[known])}, edge | fill | {"y": plain(trace.high[known])}]
+    return [edge | {"y": _short(trace.low[known])}, edge | fill | {"y": _short(trace.high[known])}]
 
 
 def _heat_map(figure: Figure, panel: Panel) -> Json:
     values = layout.heat_values(figure, panel)
     return {
         "type": "heatmap",
-        "z": plain(values),
+        "z": list(map(_short, values)),
         "text": [[layout.cell_text(value, figure.z) for value in row] for row in values],
         "texttemplate": "%{text}" if values.size <= layout.MAX_LABELLED_CELLS else "",
         "hovertemplate": "%{x}, %{y}: %{text}<extra></extra>",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from conjugant.errors import InvalidInput
-from conjugant.statistics.labels import field_text, label, value_text
+from conjugant.statistics.labels import field_text, label, value_text, words
 from conjugant_service.analysis import Answer, Comparison
 from conjugant_service.dashboard.charts import named
 from conjugant_service.dashboard.results import distinct
@@ -34,11 +34,14 @@ class Verdict:
             return f"It depends on the settings: {a} and {b} each win somewhere"
         if winner == "inconclusive":
             return f"No clear difference overall between {a} and {b}"
-        return f"{a} beats {b}" if winner == "a" else f"{b} beats {a}"
+        ahead, behind = (a, b) if winner == "a" else (b, a)
+        metric = "runs solved" if answer["metric"] == "solved" else words(answer["metric"])
+        return f"{ahead} beats {behind} on {metric}"
 
 
 def _side(settings: Answer) -> str:
-    given = {field: value for field, value in settings.items() if value is not None}
+    """Without the parameters that belong to other components."""
+    given = {key: value for key, value in settings.items() if value is not None or "." not in key}
     return ",".join(f"{field}={value_text(value)}" for field, value in given.items())
 
 
@@ -52,7 +55,8 @@ def _metrics(view: Selection) -> list[str]:
 
 def leaders(view: Selection) -> Verdict | None:
     """The best method against the next, where they can be paired."""
-    if len(view.methods) < 2:
+    # Without classes there is only time spent to compare, which says nothing of who is best.
+    if len(view.methods) < 2 or not view.has("correct_rate_mean"):
         return None
     a, b = map(_side, view.methods[:2])
     try:

@@ -17,8 +17,8 @@ _OWN_HOST_ONLY = (
     "default-src 'none'; connect-src 'self'; img-src 'self' data: blob:; form-action 'self'; "
     "base-uri 'none'; frame-ancestors 'none'"
 )
-# Plotly adds its rules to a style element that it creates empty.
-_EMPTY = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
+# The one inline style allowed is the empty one, which plotly creates and then fills by script.
+_EMPTY = "'unsafe-hashes' 'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
 POLICY = f"{_OWN_HOST_ONLY}; script-src 'self'; style-src 'self' {_EMPTY}"
 # Swagger UI starts from an inline script.
 DOCS_POLICY = f"{_OWN_HOST_ONLY}; script-src 'self' 'unsafe-inline'; style-src 'self'"

@@ -6,13 +6,14 @@ import threading
 from pathlib import Path
 from typing import Any, Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, BackgroundTasks, Request, Response
 
 from conjugant import figures
 from conjugant.errors import InvalidInput, NotFound
 from conjugant.replication import experiment_spec
 from conjugant.statistics.answers import check_choice
 from conjugant_service.api.context import Id, Service
+from conjugant_service.api.guard import wants_page
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.rendering import render
 from conjugant_service.dashboard.results import ResultCache
@@ -40,8 +41,12 @@ def history(service: Service, request: Request) -> Response:
 
 
 @router.get("/sweeps/{sweep_id}")
-def sweep_page(service: Service, request: Request, sweep_id: Id) -> Response:
+def sweep_page(
+    service: Service, request: Request, sweep_id: Id, afterwards: BackgroundTasks
+) -> Response:
     sweep = sweeps.get(service.database, sweep_id)
+    if wants_page(request):  # its runs are read while the browser loads the scripts
+        afterwards.add_task(request.app.state.results.results, sweep, Address())
     return render(request, "sweep", sweep=sweep, **_tabs(Address.of(request)))
 
 

@@ -91,7 +91,11 @@ for (const region of regions) {
   if (region.element.dataset.source || drawnTooWide) region.load();
   else region.wait();
 }
-addEventListener("popstate", () => refresh(true));
+addEventListener("popstate", () => {
+  // A field that is being typed in is never overwritten, but going back should restore it.
+  if (document.activeElement.matches("[type=search]")) document.activeElement.blur();
+  refresh(true);
+});
 addEventListener("resize", () => {
   if (columns !== (columns = chartColumns())) refresh();
 });

@@ -30,7 +30,7 @@ function store(field, replace = false) {
 }
 
 let typing;
-on("change", "form[data-state] [name]", (field) => store(field));
+on("change", "form[data-state] [name]:not([type=search])", (field) => store(field));
 on("submit", "form[data-state]", (_, event) => event.preventDefault());
 on("input", "form[data-state] [type=search]", (field) => {
   clearTimeout(typing);

@@ -31,7 +31,7 @@ function copyAttributes(old, fresh) {
 }
 
 // Nodes of one kind take each other's places in order.
-const kind = (node) => `${node.nodeName} ${node.id ?? ""} ${node.name ?? ""}`;
+const kind = (node) => [node.nodeName, node.getAttribute?.("id"), node.getAttribute?.("name")].join();
 
 function morphChildren(old, fresh, reset) {
   const spare = Map.groupBy(old.childNodes, kind);

@@ -1,0 +1,102 @@
+"""Time and bytes of the dashboard's pages and panels, for a small sweep and for large ones.
+
+Each sweep has a database of its own. "First" is with none of its runs in the server's memory, as
+when it has just finished; "again" is the median of the next requests. The last rows are real
+Chromium, from opening the sweep's address to its drawn chart.
+"""
+
+import shutil
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
+
+import httpx
+from playwright.sync_api import Page, sync_playwright
+
+from tests.support.server import Server
+
+SMALL = {"dataset": "parity", "dimension": [2, 3], "max_epochs": 50, "loss": "exponential"}
+FEW_CELLS = SMALL | {"optimizer": ["scg", "rprop"]}
+STEPS = [round(0.1 + 0.05 * step, 2) for step in range(50)]
+MANY_CELLS = SMALL | {"optimizer": {"name": "quickprop", "epsilon": STEPS, "mu": STEPS[:40]}}
+SWEEPS = {
+    "1,000 runs": FEW_CELLS | {"seeds": 250},
+    "100,000 runs": FEW_CELLS | {"seeds": 25_000},
+    "100,000 in 4,000 cells": MANY_CELLS | {"seeds": 25},
+}
+PAGES = ("/", "/new?like={sweep}", "/runs", "/runs?sweep={sweep}&order_by=-epochs", "/runs/1")
+PAGES += ("/datasets", "/sweeps/{sweep}")
+VIEWS = ("overview", "table", "curves", "profiles", "heat_map", "compare", "files")
+REPEATS = 5
+WARM_UP = FEW_CELLS | {"seeds": 2}
+
+Row = tuple[float, float, int]
+
+
+def first_and_again(fetch: Callable[[], int]) -> Row:
+    seconds = []
+    for _ in range(1 + REPEATS):
+        start = time.perf_counter()
+        size = fetch()
+        seconds.append(time.perf_counter() - start)
+    return seconds[0], statistics.median(seconds[1:]), size
+
+
+def download(http: httpx.Client, path: str) -> int:
+    return http.get(path).raise_for_status().num_bytes_downloaded
+
+
+def open_until(page: Page, url: str, selector: str) -> int:
+    page.goto(url, wait_until="commit")
+    page.wait_for_function("selector => document.querySelector(selector)", arg=selector)
+    return page.evaluate("performance.getEntries().reduce((n, e) => n + (e.transferSize ?? 0), 0)")
+
+
+@contextmanager
+def browser_page() -> Iterator[Page]:
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        yield browser.new_page()
+
+
+def measure(spec: dict) -> dict[str, Row]:
+    addresses = [*PAGES, *(f"/sweeps/{{sweep}}/results?view={view}" for view in VIEWS)]
+    goals = {"progress": "#status", "verdict": "#verdict", "chart": "plotly-chart .main-svg"}
+    with tempfile.TemporaryDirectory() as folder:
+        with Server(folder) as server:
+            server.client.submit(spec).wait()
+            small = server.client.submit(WARM_UP).id
+        # With no dispatcher beside it, and a sweep of the same runs for each first request.
+        with Server(folder, "--no-dispatcher") as server, browser_page() as page:
+            twins = (server.client.submit(spec).id for _ in count())
+            http, rows = httpx.Client(base_url=server.url, timeout=120), {}
+            for address in addresses:
+                download(http, address.format(sweep=small))  # imports and templates
+                path = address.format(sweep=next(twins) if "results" in address else 1)
+                rows[address.format(sweep=1)] = first_and_again(partial(download, http, path))
+            for _ in range(3):  # until the browser has plotly compiled
+                open_until(page, f"{server.url}/sweeps/{small}", goals["chart"])
+            for goal, selector in goals.items():
+                url = f"{server.url}/sweeps/{next(twins)}"
+                rows[f"Chromium, to the {goal}"] = first_and_again(
+                    partial(open_until, page, url, selector)
+                )
+                page.wait_for_selector(goals["chart"])
+    return rows
+
+
+def main() -> None:
+    measured = [measure(spec) for spec in SWEEPS.values()]
+    print("Milliseconds for the first request / again, and kilobytes sent.\n")
+    print(f"| Page or panel | {' | '.join(SWEEPS)} |\n|---|{'---:|' * len(SWEEPS)}")
+    for name in measured[0]:
+        cells = (
+            f"{1000 * first:.0f} / {1000 * again:.0f} ms, {size / 1000:.1f} kB"
+            for first, again, size in (rows[name] for rows in measured)
+        )
+        print(f"| {name} | {' | '.join(cells)} |")

@@ -1,0 +1,150 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+from conjugant.figures import colour_of
+from conjugant_service.dashboard import charts, results
+from conjugant_service.dashboard.comparing import Verdict
+from conjugant_service.storage import runs
+from tests.dashboard.site import QUICK, TWO_METHODS, VIEWS, Site, chart_of, text_of
+
+SHAPES = {
+    "one run": QUICK | {"dimension": 2, "seeds": 1},
+    "no classes": {"dataset": "noisy_signal", "loss": "least_squares", "max_epochs": [3, 5]},
+    "validation": {"dataset": "gaussian_clusters", "max_epochs": 3, "hidden": [2, "2x2"]},
+    "ragged": QUICK | {"optimizer": ["scg", {"name": "quickprop", "mu": [1, 2]}]},
+    "unset": QUICK | {"data_seed": [None, 1], "stop": ["solved", "budget"]},
+    "diverging": QUICK
+    | {
+        "activation": "linear",
+        "optimizer": {"name": "gradient_descent", "learning_rate": [1, 1e9]},
+    },
+}
+
+
+def spy(monkeypatch, name):
+    calls, real = [], getattr(runs, name)
+    monkeypatch.setattr(runs, name, lambda *given: calls.append(given) or real(*given))
+    return calls
+
+
+def test_every_view_shows_every_shape_of_sweep_at_every_stage(tmp_path, database_url, monkeypatch):
+    monkeypatch.setattr(results, "REST_FACTOR", 0)
+    with Site(tmp_path, database_url) as site:
+        for spec in SHAPES.values():
+            sweep = site.submit(**spec)
+            for advance in (list, site.step, site.drain):
+                advance()
+                pages = {view: site.results(sweep, view=view) for view in VIEWS}
+            assert chart_of(pages["overview"])["data"] and chart_of(pages["curves"])["data"]
+            run = site.runs(sweep=sweep["id"])[-1]
+            assert chart_of(site.read(f"/runs/{run['id']}"))["data"]
+
+
+def test_the_overview_gives_the_figures_of_the_api_in_the_methods_colours(site):
+    sweep = site.finish(**TWO_METHODS)
+    page = site.results(sweep)
+    items = site.get("/summary", sweep=sweep["id"])["items"]
+    for line in chart_of(page)["data"]:
+        medians = [
+            item["evaluations_median"] for item in items if item["optimizer"] == line["name"]
+        ]
+        assert (line["y"], line["line"]["color"]) == (medians, colour_of(line["name"]))
+    assert f"{items[-1]['epochs_mean']:.1f} ± {items[-1]['epochs_sd']:.1f}" in text_of(page)
+    sides = [("optimizer=scg", "optimizer=rprop"), ("optimizer=rprop", "optimizer=scg")]
+    assert any(site.get("/compare", a=a, b=b)["sentence"] in text_of(page) for a, b in sides)
+
+
+def test_the_verdict_sets_the_two_best_of_many_against_each_other(site):
+    crawling = {"name": "gradient_descent", "learning_rate": 1e-6}
+    sweep = site.finish(**TWO_METHODS | {"optimizer": [crawling, "rprop", "scg"]})
+    verdict = text_of(re.search(r'id="verdict".*?</section>', site.results(sweep), re.S)[0])
+    assert "gradient_descent" not in verdict
+    assert "The leaders of 3 methods" in verdict
+
+
+def test_a_headline_does_not_average_away_opposite_results():
+    cells = [(8, "mse", "a"), (10, "mse", "a"), (8, "exp", "b"), (10, "exp", "inconclusive")]
+    items = [dict(zip(("dimension", "loss", "verdict"), cell, strict=True)) for cell in cells]
+    answer = {"a": "A", "b": "B", "group_by": ["dimension", "loss"], "overall": {"verdict": "a"}}
+    headline = Verdict(answer | {"items": items}, 0).headline
+    assert headline == "It depends on loss: A wins with mse; B with exp"
+
+
+def test_a_sweep_is_read_once_for_all_views_and_again_when_it_changes(site, monkeypatch):
+    sweep = site.submit(**TWO_METHODS)
+    site.step()
+    site.control(sweep, "pause")
+    readings = spy(monkeypatch, "table")
+    assert all("Partial" in site.results(sweep, view=view) for view in VIEWS[:4])
+    assert len(readings) == 1
+    site.control(sweep, "resume")
+    site.drain()
+    assert "Partial" not in site.results(sweep)
+    assert len(readings) == 2
+
+
+def test_curves_read_a_stated_number_of_runs(site, monkeypatch):
+    monkeypatch.setattr(charts, "CURVES_READ", 40)
+    sweep, loads = site.finish(**TWO_METHODS), spy(monkeypatch, "load_curves")
+    assert "Only the 10 runs with the lowest seeds" in site.results(sweep, view="curves")
+    assert sum(len(ids) for _, ids in loads) == 40
+
+
+def test_thousands_of_cells_make_pages_of_bounded_size(site, monkeypatch):
+    steps = [1 + step / 100 for step in range(70)]
+    optimizer = {"name": "quickprop", "epsilon": steps, "mu": steps[:30]}
+    sweep = site.finish(**QUICK | {"dimension": 2, "optimizer": optimizer, "seeds": 2})
+    loads = spy(monkeypatch, "load_curves")
+    pages = {view: site.results(sweep, view=view) for view in VIEWS}
+    assert max(map(len, pages.values())) < 600_000
+    assert sum(len(ids) for _, ids in loads) == 24 * 8 * 2
+    assert "Showing 24 of 70 panels" in pages["curves"]
+    assert "2,001–2,100 of 2,100" in site.results(sweep, view="table", page=999)
+    narrowed = site.results(sweep, view="table", **{"optimizer.epsilon__gt": 1.685})
+    assert narrowed.count(">runs</a>") == 30
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ({"optimiser": "scg"}, "did you mean 'optimizer'"),
+        ({"optimizer": "adam"}, "No run of this sweep matches"),
+        ({"metric": "epoch_mean"}, "did you mean 'epochs_mean'"),
+        ({"view": "heat_map", "x": "dimension", "y": "dimension"}, "two different fields"),
+        ({"view": "profiles", "target": "nan"}, "at most 100"),
+        ({"view": "compare", "a": "optimizer=scg", "b": "optimizer=scg"}, "match both sides"),
+    ],
+)
+def test_a_mistaken_url_is_explained_beside_the_controls(site, query, message):
+    page = site.results(site.finish(**TWO_METHODS | {"seeds": 2}), **query)
+    assert message in text_of(page)
+    assert 'id="filters"' in page
+
+
+def test_errors_are_pages_for_readers_and_problems_for_programs(site):
+    assert "<p>there is no sweep 7</p>" in site.read("/sweeps/7", 404)
+    assert "no page at this address" in site.read("/nowhere", 404)
+    assert "<h1>Unprocessable" in site.read("/runs/x", 422)
+    assert site.web.get("/api/v1/sweeps/7").json()["status"] == 404
+
+
+def test_pages_have_a_policy_and_scripts_are_compressed_and_kept(site):
+    response = site.web.get("/")
+    policy = response.headers["content-security-policy"]
+    assert "default-src 'none'" in policy and "script-src 'self';" in policy
+    folder = re.search(r'src="(/static/\w+)/main.js', response.text)[1]
+    plotly = site.web.get(f"{folder}/plotly.min.js")
+    assert "immutable" in plotly.headers["cache-control"]
+    assert plotly.num_bytes_downloaded < len(plotly.content) / 2
+    assert site.web.get("/openapi.json").json() == site.http.get("/openapi.json").json()
+
+
+def test_a_local_command_imports_none_of_it(tmp_path):
+    program = (
+        "import sys, conjugant; conjugant.Client(database='sqlite:///local.db').sweeps();"
+        "print([name for name in sys.modules if 'dashboard' in name or 'jinja' in name])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path) == b"[]\n"
