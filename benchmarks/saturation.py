@@ -1,0 +1,103 @@
+"""How fast one dispatcher can go on the published grid, on a machine too small to keep it busy.
+
+A sample of the grid is trained once. Stand-in workers then answer each task at once, with that
+sample's results, times and number of heartbeats. The dispatcher, Ray and the database are real.
+"""
+
+import os
+import pickle
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from importlib.resources import files
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+from conjugant.catalog import BUILT_IN
+from conjugant.spec.config import digest
+from conjugant.spec.grid import Plan, expand
+from conjugant.spec.reading import read_spec
+from conjugant_service.dispatch.dispatcher import Dispatcher
+from conjugant_service.dispatch.processes import kill_session
+from conjugant_service.dispatch.supervisor import short_temp_root
+from conjugant_service.settings import Settings
+from conjugant_service.storage import submission, sweeps
+from conjugant_workers.environment import ray_environment
+from conjugant_workers.messages import Delivery, Task
+from conjugant_workers.task import execute
+
+SAMPLE_SEEDS, SEEDS = 16, 2000
+STAND_INS = 6
+Sample = dict[str, Delivery]  # by configuration
+
+
+def published_grid(seeds: int) -> Plan:
+    text = (files("conjugant.replication") / "specs/published_grid.yaml").read_text()
+    return expand(read_spec(text) | {"seeds": seeds}, BUILT_IN)
+
+
+def train_sample() -> Sample:
+    """Its `seconds` are a run's processor time, which other work on the machine cannot swell."""
+    sample = {}
+    for cell in published_grid(SAMPLE_SEEDS).cells:
+        started = time.process_time()
+        delivery = execute(Task({seed: (cell.config, seed) for seed in cell.seeds}, [], False))
+        sample[cell.key] = replace(delivery, seconds=(time.process_time() - started) / SAMPLE_SEEDS)
+    return sample
+
+
+def runs_per_second(database_url: str, sample: Sample) -> float:
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(_in_own_session, database_url, sample).result()
+
+
+def _in_own_session(database_url: str, sample: Sample) -> float:
+    os.setsid()
+    with tempfile.TemporaryDirectory(None, "cj", short_temp_root(), True) as folder:
+        os.environ.update(ray_environment(Path(folder), "embedded"))
+        try:
+            _stand_in_for_workers(sample)
+            return _dispatch(Settings(database=database_url, cpus=STAND_INS), Path(folder))
+        finally:
+            kill_session(os.getpid())
+
+
+def _stand_in_for_workers(sample: Sample) -> None:
+    import ray
+
+    from conjugant_workers import pool
+    from conjugant_workers.remote import BEAT_SECONDS
+
+    @ray.remote(num_cpus=1, max_retries=0)
+    def work(_build: str, packed_task: bytes, _tables: list[Any]) -> Iterator[Delivery | None]:
+        runs = pickle.loads(packed_task).runs
+        known = sample[digest(next(iter(runs.values()))[0])]
+        reports = [replace(known.reports[each % SAMPLE_SEEDS], run_id=each) for each in runs]
+        seconds = known.seconds * len(runs)
+        yield from [None] * (1 + int(seconds / BEAT_SECONDS))
+        yield replace(known, reports=reports, seconds=seconds)
+
+    pool.work = work
+
+
+def _dispatch(settings: Settings, folder: Path) -> float:
+    """From a tenth of the sweep, when Ray and its workers have started, to the end."""
+    stopping, plan, times = threading.Event(), published_grid(SEEDS), []
+    dispatcher = Dispatcher(settings, folder, stopping)
+    sweep_id = submission.submit(dispatcher.database, plan, {})["id"]
+
+    def watch() -> None:
+        for mark in (plan.total // 10, plan.total):
+            while (done := sweeps.get(dispatcher.database, sweep_id)["counts"]["finished"]) < mark:
+                time.sleep(0.1)
+            times.append((done, time.perf_counter()))
+        stopping.set()
+
+    threading.Thread(target=watch, daemon=True).start()
+    dispatcher.run()
+    (first, started), (last, ended) = times
+    return (last - first) / (ended - started)
