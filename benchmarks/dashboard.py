@@ -19,7 +19,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from tests.support.server import Server
 
-SMALL = {"dataset": "parity", "dimension": [2, 3], "max_epochs": 50, "loss": "exponential"}
+SMALL = {"dataset": "parity", "dimension": [2, 3], "max_epochs": 20, "loss": "exponential"}
 FEW_CELLS = SMALL | {"optimizer": ["scg", "rprop"]}
 STEPS = [round(0.1 + 0.05 * step, 2) for step in range(50)]
 MANY_CELLS = SMALL | {"optimizer": {"name": "quickprop", "epsilon": STEPS, "mu": STEPS[:40]}}
@@ -32,7 +32,7 @@ PAGES = ("/", "/new?like={sweep}", "/runs", "/runs?sweep={sweep}&order_by=-epoch
 PAGES += ("/datasets", "/sweeps/{sweep}")
 VIEWS = ("overview", "table", "curves", "profiles", "heat_map", "compare", "files")
 REPEATS = 5
-WARM_UP = FEW_CELLS | {"seeds": 2}
+GOALS = {"progress": "#status", "verdict": "#verdict", "chart": "plotly-chart .main-svg"}
 
 Row = tuple[float, float, int]
 
@@ -65,28 +65,29 @@ def browser_page() -> Iterator[Page]:
 
 
 def measure(spec: dict) -> dict[str, Row]:
-    addresses = [*PAGES, *(f"/sweeps/{{sweep}}/results?view={view}" for view in VIEWS)]
-    goals = {"progress": "#status", "verdict": "#verdict", "chart": "plotly-chart .main-svg"}
     with tempfile.TemporaryDirectory() as folder:
         with Server(folder) as server:
-            server.client.submit(spec).wait()
-            small = server.client.submit(WARM_UP).id
-        # With no dispatcher beside it, and a sweep of the same runs for each first request.
-        with Server(folder, "--no-dispatcher") as server, browser_page() as page:
-            twins = (server.client.submit(spec).id for _ in count())
-            http, rows = httpx.Client(base_url=server.url, timeout=120), {}
-            for address in addresses:
-                download(http, address.format(sweep=small))  # imports and templates
-                path = address.format(sweep=next(twins) if "results" in address else 1)
-                rows[address.format(sweep=1)] = first_and_again(partial(download, http, path))
-            for _ in range(3):  # until the browser has plotly compiled
-                open_until(page, f"{server.url}/sweeps/{small}", goals["chart"])
-            for goal, selector in goals.items():
-                url = f"{server.url}/sweeps/{next(twins)}"
-                rows[f"Chromium, to the {goal}"] = first_and_again(
-                    partial(open_until, page, url, selector)
-                )
-                page.wait_for_selector(goals["chart"])
+            server.client.submit(spec).wait(progress=False)
+        with Server(folder, "--no-dispatcher") as server:
+            return measure_finished(server, spec)
+
+
+def measure_finished(server: Server, spec: dict) -> dict[str, Row]:
+    """Each first request goes to a new sweep of the same runs, which nothing has read yet."""
+    twins = (server.client.submit(spec).id for _ in count())
+    small, sweep, rows = server.client.submit(spec | {"seeds": 1}).id, next(twins), {}
+    with httpx.Client(base_url=server.url, timeout=120) as http:
+        for address in (*PAGES, *(f"/sweeps/{{sweep}}/results?view={view}" for view in VIEWS)):
+            download(http, address.format(sweep=small))  # imports and templates
+            path = address.format(sweep=next(twins) if "results" in address else sweep)
+            rows[address.format(sweep="N")] = first_and_again(partial(download, http, path))
+    with browser_page() as page:
+        for _ in range(3):  # until the browser has plotly compiled
+            open_until(page, f"{server.url}/sweeps/{small}", GOALS["chart"])
+        for goal, selector in GOALS.items():
+            opening = partial(open_until, page, f"{server.url}/sweeps/{next(twins)}", selector)
+            rows[f"Chromium, to the {goal}"] = first_and_again(opening)
+            page.wait_for_selector(GOALS["chart"])
     return rows
 
 

@@ -107,6 +107,14 @@ def test_thousands_of_cells_make_pages_of_bounded_size(site, monkeypatch):
     assert narrowed.count(">runs</a>") == 30
 
 
+def test_a_long_axis_is_thinned_and_absent_intervals_are_explained(site):
+    optimizer = {"name": "quickprop", "epsilon": [1 + step / 1000 for step in range(301)]}
+    page = site.results(site.finish(**QUICK | {"dimension": 3, "optimizer": optimizer, "seeds": 1}))
+    [line] = chart_of(page)["data"]
+    assert (len(line["x"]), line["x"][0], line["x"][-1]) == (200, 1, 1.3)
+    assert "200 of 301 values" in page and "No bars" in page
+
+
 @pytest.mark.parametrize(
     ("query", "message"),
     [

@@ -9,6 +9,7 @@ from conjugant.arrays import Scalar
 from conjugant.figures.colours import colour_of, ramp
 from conjugant.figures.model import Line, Marker
 from conjugant.statistics.answers import Answer
+from conjugant.statistics.curves import thin
 from conjugant.statistics.labels import FAMILIES, label
 
 MAX_PANELS = 24
@@ -58,7 +59,7 @@ def facet(answer: Answer, fields: Sequence[str], by_series: Sequence[str]) -> Fa
     by_panel = [field for field in fields if field not in by_series]
     items = answer["items"]
     panel_keys, series_keys = _keys(items, by_panel), _keys(items, by_series)
-    styles = _styles(_fair_share(series_keys), by_series, answer.get("fixed", {}))
+    styles = _styles(_shown(series_keys, by_series), by_series, answer.get("fixed", {}))
     panels: dict[Key, dict[Style, list[Answer]]] = {key: {} for key in panel_keys[:MAX_PANELS]}
     for item in items:
         panel, style = panels.get(_key(item, by_panel)), styles.get(_key(item, by_series))
@@ -86,6 +87,13 @@ def _key(item: Answer, fields: Sequence[str]) -> Key:
 
 def _keys(items: Sequence[Answer], fields: Sequence[str]) -> list[Key]:
     return list(dict.fromkeys(_key(item, fields) for item in items))
+
+
+def _shown(keys: list[Key], fields: Sequence[str]) -> list[Key]:
+    """Of too many values of a parameter, some from all of its range."""
+    if fields and fields[0] in FAMILIES:
+        return _fair_share(keys)
+    return [keys[position] for position in thin(len(keys), MAX_SERIES)]
 
 
 def _fair_share(keys: list[Key]) -> list[Key]:

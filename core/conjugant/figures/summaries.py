@@ -17,7 +17,10 @@ from conjugant.figures.parts import (
     styled_series,
 )
 from conjugant.statistics.answers import Answer
+from conjugant.statistics.curves import thin
 from conjugant.statistics.labels import FAMILIES, value_order, value_text
+
+MAX_POSITIONS = 200  # along a numeric axis
 
 
 def summary_figure(
@@ -37,6 +40,9 @@ def summary_figure(
         _check_field(answer, x, "x")
     values = _distinct(items, x)
     if ordered := _numeric(values):
+        if len(values) > MAX_POSITIONS:
+            notes.append(f"Showing {MAX_POSITIONS} of {len(values)} values of {x}, evenly spread.")
+            values = [values[at] for at in thin(len(values), MAX_POSITIONS)]
         numbers = [float(value or 0) for value in values]
         wide = numbers[0] > 0 and (numbers[-1] >= 30 * numbers[0] or _doubles(numbers))
         axis = Axis(x or "", log=wide, ticks=numbers if len(numbers) <= 8 else ())
@@ -54,8 +60,10 @@ def summary_figure(
             styled_series(style, at, *figures), interval="bars", line=line, marker=style.marker
         )
 
-    if any(f"{metric}_low" in item for item in items):
+    if any(item.get(f"{metric}_low") is not None for item in items):
         notes.insert(0, f"Bars: 95% interval, from {runs_text(items)}.")
+    elif any(f"{metric}_low" in item and item[metric] is not None for item in items):
+        notes.insert(0, f"No bars: with {runs_text(items)}, there is no 95% interval.")
     is_cost = metric.startswith(("epochs", "evaluations", "ert"))
     y = metric_axis(metric, is_cost if log is None else log)
     title = y.label.capitalize() + (f" by {x}" if x else "")

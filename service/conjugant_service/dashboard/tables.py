@@ -108,8 +108,8 @@ def _crossing(view: Selection, down: list[str], columns: list[Answer]) -> Crossi
         names = ["" if value is None else value_text(value) for value in key]
         rows.append((names, [entries.get(key_of(column, across)) for column in columns]))
     notes = [
-        "Mean ± s.d. Shaded: the row's most often solved, and of those the quickest. That is no"
-        " test; Compare makes one.",
+        "Mean ± s.d., after the number solved unless all did. Shaded: the row's most often solved,"
+        " and of those the quickest. That is no test; Compare makes one.",
         *(note for note in table.notes if not note.startswith("epochs:")),
     ]
     headings = [name_of(column).split(", ") for column in columns]
