@@ -26,7 +26,7 @@ def total(values: Array) -> Array:
 
 def some(marks: Mask | bool) -> bool:
     """`np.any` at a fifth of its cost, which counts where a block holds few runs."""
-    return np.count_nonzero(marks) > 0
+    return bool(np.count_nonzero(marks))
 
 
 class PerRun:

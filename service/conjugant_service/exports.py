@@ -9,12 +9,14 @@ from pydantic import Field
 from conjugant import formats
 from conjugant.curves import COLUMNS
 from conjugant.errors import InvalidInput
+from conjugant.formats import Picked
 from conjugant.records import RunRecord
 from conjugant.spec.config import flatten
 from conjugant_service.analysis import Grouped, Summary
 from conjugant_service.storage import paging, runs
 from conjugant_service.storage.database import Database
 from conjugant_service.storage.filters import RUN_FIELDS
+from conjugant_service.storage.schema import timestamp
 
 Filters = list[tuple[str, str]]
 
@@ -51,33 +53,51 @@ class Export(Grouped):
         settings = _setting_columns(database, filters)
         if self.what == "runs":
             columns = {"id": int} | settings | {name: _kind(name) for name in RUN_FIELDS}
-            return formats.write(self.format, columns, self._runs(database, filters, RUN_BATCH))
-        columns = {"run_id": int} | settings | {"seed": int}
-        columns |= dict.fromkeys(CURVE_COLUMNS[:2], int) | dict.fromkeys(CURVE_COLUMNS[2:], float)
-        return formats.write(self.format, columns, self._curves(database, filters, list(settings)))
+            batches = self._runs(database, filters, list(settings), RUN_BATCH)
+        else:
+            columns = {"run_id": int} | settings | {"seed": int}
+            columns |= dict.fromkeys(CURVE_COLUMNS[:2], int) | dict.fromkeys(
+                CURVE_COLUMNS[2:], float
+            )
+            batches = self._curves(
+                database, [*filters, ("outcome__isnull", "false")], list(settings)
+            )
+        return formats.write(self.format, columns, batches)
 
-    def _runs(self, database: Database, filters: Filters, size: int) -> Iterator[list[Any]]:
-        cursor = ""
+    def _runs(
+        self, database: Database, filters: Filters, settings: list[str], size: int
+    ) -> Iterator[dict[str, Any]]:
+        cursor: str | None = ""
         while cursor is not None:
-            page = paging.run_page(database, filters, self.order_by, size, cursor)
-            flat = {id(run["config"]): run["config"] for run in page["items"]}
-            flat = {key: flatten(config) for key, config in flat.items()}
-            yield [run | flat[id(run["config"])] for run in page["items"]]
-            cursor = page["next"]
+            with database.read() as connection:
+                rows, cursor = paging.run_rows(connection, filters, self.order_by, size, cursor)
+                configs = runs.configs_by_id(connection, (row.config_id for row in rows))
+            if not rows:
+                return
+            names = (column.name for column in runs.SHOWN)
+            batch: dict[str, Any] = dict(zip(names, zip(*rows, strict=True), strict=False))
+            times = {seconds: timestamp(seconds) for seconds in set(batch["finished_at"])}
+            batch["finished_at"] = [times[seconds] for seconds in batch["finished_at"]]
+            ids, positions = np.unique(batch["config_id"], return_inverse=True)
+            flat = [flatten(configs[each]) for each in ids.tolist()]
+            yield batch | {
+                name: Picked([f.get(name) for f in flat], positions) for name in settings
+            }
 
-    def _curves(self, database: Database, filters: Filters, settings: list[str]) -> Iterator[Any]:
-        for page in self._runs(database, filters, CURVE_BATCH):
-            if not (finished := [run for run in page if run["status"] == "finished"]):
-                continue
-            ids = [run["id"] for run in finished]
-            stored = list(runs.load_curves(database, ids))
-            lengths = [len(curve["epoch"]) for curve in stored]
-            batch: dict[str, Any] = {"run_id": formats.Repeated(ids, lengths)}
-            for name in ("seed", *settings):
-                batch[name] = formats.Repeated([run.get(name) for run in finished], lengths)
-            for column, name in enumerate(("epoch", *COLUMNS)):
-                parts = [c.get(name, np.full(len(c["epoch"]), np.nan)) for c in stored]
-                batch[CURVE_COLUMNS[column]] = np.concatenate(parts)
+    def _curves(
+        self, database: Database, filters: Filters, settings: list[str]
+    ) -> Iterator[dict[str, Any]]:
+        for page in self._runs(database, filters, settings, CURVE_BATCH):
+            stored = list(runs.load_curves(database, page["id"]))
+            run_of = np.arange(len(stored)).repeat([len(curve["epoch"]) for curve in stored])
+            batch: dict[str, Any] = {"run_id": Picked(page["id"], run_of)}
+            batch["seed"] = Picked(page["seed"], run_of)
+            for name in settings:
+                batch[name] = Picked(page[name].values, page[name].positions[run_of])
+            for name, column in zip(("epoch", *COLUMNS), CURVE_COLUMNS, strict=True):
+                if any(name in curve for curve in stored):
+                    parts = (c.get(name, np.full(len(c["epoch"]), np.nan)) for c in stored)
+                    batch[column] = np.concatenate(list(parts))
             yield batch
 
 

@@ -59,9 +59,9 @@ def flat_runs(service, **query):
         ({"sweep": 1, "seed": 2, "dimension": 9}, lambda r: (r["seed"], r["dimension"]) == (2, 9)),
     ],
 )
-@pytest.mark.parametrize("sorted_outright", [0, 3000])
-def test_filters_equal_the_rule(history, query, rule, sorted_outright, monkeypatch):
-    monkeypatch.setattr(paging, "SORTED_OUTRIGHT", sorted_outright)
+@pytest.mark.parametrize("few_runs", [0, 3000])
+def test_filters_equal_the_rule(history, query, rule, few_runs, monkeypatch):
+    monkeypatch.setattr(paging, "FEW_RUNS", few_runs)
     everything = flat_runs(history)
     wanted = [run["id"] for run in everything if rule(run)]
     assert 0 < len(wanted) < len(everything)

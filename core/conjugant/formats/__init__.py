@@ -1,6 +1,6 @@
 """Files streamed from rows, and answers laid out for people to read."""
 
-from conjugant.formats.columns import Batch, Columns, Repeated, infer_columns
+from conjugant.formats.columns import Batch, Columns, Picked, infer_columns
 from conjugant.formats.readable import TextTable, comparison_table, summary_table
 from conjugant.formats.writers import FORMATS, Format, find_format, write, write_table
 
@@ -9,7 +9,7 @@ __all__ = [
     "Batch",
     "Columns",
     "Format",
-    "Repeated",
+    "Picked",
     "TextTable",
     "comparison_table",
     "find_format",

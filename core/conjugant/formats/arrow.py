@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from conjugant.formats.columns import Batch, Columns, Repeated, as_text
+from conjugant.formats.columns import Batch, Columns, Picked, as_text
 
 ROW_GROUP = 65_536
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
@@ -59,8 +59,7 @@ def tables(columns: Columns, batches: Iterable[Batch]) -> Iterator[pa.Table]:
 
 def _table(columns: Columns, batch: Batch) -> pa.Table:
     if isinstance(batch, Mapping):
-        first = next(iter(batch.values()), ())
-        length = sum(first.counts) if isinstance(first, Repeated) else len(first)
+        length = len(next(iter(batch.values()), ()))
         given = dict(batch)
     else:
         length = len(batch)
@@ -74,8 +73,8 @@ def _table(columns: Columns, batch: Batch) -> pa.Table:
 
 
 def _array(values: Any, kind: type) -> pa.Array:
-    if isinstance(values, Repeated):
-        return _array(values.values, kind).take(np.arange(len(values.counts)).repeat(values.counts))
+    if isinstance(values, Picked):
+        return _array(values.values, kind).take(values.positions)
     if kind is float:
         numbers = np.asarray(values, dtype=float)
         return pa.array(numbers, mask=~np.isfinite(numbers))

@@ -14,14 +14,17 @@ Row: TypeAlias = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Repeated:
-    """A column of few values, each repeated so many times."""
+class Picked:
+    """A column of few distinct values, and each row's position among them."""
 
     values: Sequence[Any]
-    counts: Sequence[int]
+    positions: Array
+
+    def __len__(self) -> int:
+        return len(self.positions)
 
 
-Batch: TypeAlias = Sequence[Row] | Mapping[str, Array | Sequence[Any] | Repeated]
+Batch: TypeAlias = Sequence[Row] | Mapping[str, Array | Sequence[Any] | Picked]
 """Some rows, or some columns of equal length. What a batch lacks is null."""
 
 

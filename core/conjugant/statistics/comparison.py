@@ -1,7 +1,7 @@
 """A against B, on runs that share their seed and all other settings."""
 
 import numpy as np
-from scipy.special import stdtr
+import scipy
 
 from conjugant.arrays import Array, Mask
 from conjugant.errors import InvalidInput
@@ -129,7 +129,7 @@ def _test(first: Array, second: Array, units: Units, metric: str) -> dict[str, A
     alike = error < 1e-12
     error = np.where(alike, np.nan, error)
     signs = np.where(np.abs(centre) < 1e-12, 1, 0.5 ** (means.seeds - 1.0))
-    p = np.where(alike, signs, 2 * stdtr(means.seeds - 1, -np.abs(centre) / error))
+    p = np.where(alike, signs, 2 * scipy.special.stdtr(means.seeds - 1, -np.abs(centre) / error))
     margin, adjusted = t_margin(error, means.seeds), holm(p)
 
     figures = np.array([a.mean, b.mean, means.mean, centre - margin, centre + margin])

@@ -4,17 +4,18 @@ Runs of one seed share their data and first weights, so the seed is the independ
 """
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
+import scipy  # its parts load on first use
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtrit
 
 from conjugant.arrays import Array
 from conjugant.errors import InvalidInput
 from conjugant.statistics.answers import plain
 
 ALPHA = 0.05
-Z = float(ndtri(1 - ALPHA / 2))
+Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 
 def divide(top: Array, bottom: Array) -> Array:
@@ -25,7 +26,7 @@ def divide(top: Array, bottom: Array) -> Array:
 def t_margin(standard_error: Array, seeds: Array) -> Array:
     """Half the width of Student's interval; NaN for fewer than two seeds."""
     sizes, position = np.unique(seeds, return_inverse=True)
-    return stdtrit(sizes - 1, 1 - ALPHA / 2)[position] * standard_error
+    return scipy.special.stdtrit(sizes - 1, 1 - ALPHA / 2)[position] * standard_error
 
 
 def wilson(rate: Array, seeds: Array) -> tuple[Array, Array]:

@@ -35,6 +35,7 @@ from conjugant_service.storage.schema import (
     STATE,
     STATES,
     STATUSES,
+    UNFINISHED,
     cells,
     configs,
     fields,
@@ -116,10 +117,13 @@ class RunSelection:
         self.settings = setting_names(connection)
         self.of_run: list[tuple[str, Condition]] = []
         self.of_config: list[Condition] = []
+        self.narrow: list[Condition] = []  # wider than a filter, but answered by an index
         of_sweep = []
         for each in parse(filters, (*RUN_FIELDS, *OF_SWEEP, *self.settings)):
             if each.field in RUN_FIELDS:
-                self.of_run.append((each.field, column_condition(runs.c[each.field], each)))
+                condition = column_condition(runs.c[each.field], each)
+                self.of_run.append((each.field, condition))
+                self.narrow += _by_index(each, condition)
             elif each.field in OF_SWEEP:
                 of_sweep.append(column_condition(SWEEP_FIELDS[OF_SWEEP[each.field]], each))
                 names_one = each.key == "sweep" and len(each.values) == 1
@@ -157,6 +161,14 @@ class RunSelection:
             config_id = runs.c.config_id if by_index else runs.c.config_id + 0
             conditions.append(config_id.in_(matching.correlate(None)))
         return conditions
+
+
+def _by_index(given: Filter, condition: Condition) -> list[Condition]:
+    if given.field == "seed" and given.operator == "in":
+        return [runs.c.config_id.in_(select(configs.c.id)) & condition]
+    if given.field == "status" and given.operator == "in" and "finished" not in given.values:
+        return [runs.c.revision == UNFINISHED]
+    return []
 
 
 def column_condition(column: ColumnElement[Any], given: Filter) -> Condition:

@@ -29,9 +29,14 @@ from conjugant_service.storage.filters import (
 from conjugant_service.storage.schema import INDEXED_FIGURES, STATE, configs, ledger, runs, sweeps
 
 Whole = Annotated[StrictInt, Field(ge=-(2**63), lt=2**63)]
+AnyRow = Row[*tuple[Any, ...]]
 Key = Sequence[ColumnElement[Any]]
-WINDOWS = (4, 40)  # pages' worth of an index to look through before sorting all matches instead
-SORTED_OUTRIGHT = 3000  # runs
+STRETCHES = (
+    3,
+    12,
+    50,
+)  # pages' worth of an index to look through before sorting all matches instead
+FEW_RUNS = 3000
 
 
 class Cursor(BaseModel):
@@ -63,9 +68,9 @@ def _foreign_cursor() -> InvalidInput:
 @dataclass(frozen=True)
 class Phase:
     key: Key  # unique, and never null
-    bounds: Sequence[Condition] = ()  # what the key's index itself can answer
-    checks: Sequence[Condition] = ()
-    indexed: bool = True
+    rule: Sequence[Condition] = ()  # which runs belong to it
+    index: Sequence[Condition] | None = ()  # what the key's index answers; None if it has none
+    narrow: Sequence[Condition] = ()  # what another index answers, mostly with few runs
 
 
 def _beyond(key: Key, after: Sequence[Any], descending: bool) -> list[Condition]:
@@ -103,40 +108,49 @@ def sweep_page(
 def run_page(
     database: Database, filters: Filters, order: str, limit: int, cursor: str | None
 ) -> dict[str, Any]:
-    field, descending = order.removeprefix("-"), order.startswith("-")
     with database.read() as connection:
-        selection = RunSelection(connection, filters)
-        position = Cursor.read(cursor, order, connection.execute(select(ledger)).scalar_one())
-        found: list[tuple[int, Row[*tuple[Any, ...]]]] = []
-        for number, phase in enumerate(_phases(field, selection, position.revision)):
-            if number >= position.phase and len(found) <= limit:
-                after = position.after if number == position.phase else []
-                rows = _read(
-                    connection, selection, phase, after, descending, limit + 1 - len(found)
-                )
-                found += [(number, row) for row in rows]
-        items = stored_runs.describe(connection, [row for _, row in found[:limit]])
-    if len(found) <= limit:
-        return {"items": items, "next": None}
-    position.phase, last = found[limit - 1]
-    position.after = list(last[len(stored_runs.SHOWN) :])
-    return {"items": items, "next": str(position)}
+        rows, following = run_rows(connection, filters, order, limit, cursor)
+        return {"items": stored_runs.describe(connection, rows), "next": following}
+
+
+def run_rows(
+    connection: Connection, filters: Filters, order: str, limit: int, cursor: str | None
+) -> tuple[list[AnyRow], str | None]:
+    """Rows that begin with the columns `SHOWN`, and the cursor of the page after them."""
+    field, descending = order.removeprefix("-"), order.startswith("-")
+    selection = RunSelection(connection, filters)
+    position = Cursor.read(cursor, order, connection.execute(select(ledger)).scalar_one())
+    rows: list[AnyRow] = []
+    last_phase = 0
+    for number, phase in enumerate(_phases(field, selection, position.revision)):
+        if number >= position.phase and len(rows) <= limit:
+            after = position.after if number == position.phase else []
+            last_phase = number if len(rows) < limit else last_phase
+            read = _read_by_config if field in selection.settings else _read
+            rows += read(connection, selection, phase, after, descending, limit + 1 - len(rows))
+    if len(rows) <= limit:
+        return rows, None
+    position.phase, position.after = last_phase, list(rows[limit - 1][len(stored_runs.SHOWN) :])
+    return rows[:limit], str(position)
 
 
 def _phases(field: str, selection: RunSelection, revision: int) -> Iterator[Phase]:
     own_range = [condition for name, condition in selection.of_run if name == field]
     if field == "id":
-        yield Phase([runs.c.id], own_range)
+        yield Phase([runs.c.id], index=own_range)
     elif field in ("seed", "status"):
-        yield Phase([runs.c[field], runs.c.id], indexed=False)
+        yield Phase([runs.c[field], runs.c.id], index=None)
     elif field in RUN_FIELDS:
         column, has_result = runs.c[field], runs.c.outcome.is_not(None)
-        then, indexed = runs.c.revision + 0 <= revision, field in INDEXED_FIGURES
-        yield Phase(
-            [column, runs.c.id], [has_result, column.is_not(None), *own_range], [then], indexed
-        )
-        yield Phase([runs.c.id], [has_result, column.is_(None)], [then], indexed)
-        yield Phase([runs.c.id], checks=[runs.c.revision > revision])
+        then, later = runs.c.revision + 0 <= revision, runs.c.revision > revision
+        present, absent = column.is_not(None), column.is_(None)
+        if field in INDEXED_FIGURES:
+            yield Phase([column, runs.c.id], [then, present], [has_result, present, *own_range])
+            yield Phase([runs.c.id], [then, absent], [has_result, absent], [has_result & absent])
+        else:
+            yield Phase([column, runs.c.id], [then, present], None)
+            yield Phase([runs.c.id], [then, absent])
+        yield Phase([runs.c.id], [runs.c.revision + 0 > revision], narrow=[later])
     elif field in selection.settings:
         number, text = configs.c.numbers[field].as_float(), configs.c.texts[field].as_string()
         for value, kind in (
@@ -156,26 +170,41 @@ def _read(
     after: Sequence[Any],
     descending: bool,
     limit: int,
-) -> Sequence[Row[*tuple[Any, ...]]]:
-    beyond, order = _beyond(phase.key, after, descending), _ordered(phase.key, descending)
-    labelled = [column.label(f"key_{index}") for index, column in enumerate(phase.key)]
-    query = select(*stored_runs.SHOWN, *labelled).limit(limit)
-    if len(phase.key) == 3:
-        return _read_by_config(connection, selection, phase, after, descending, limit)
+) -> Sequence[AnyRow]:
+    """Planners guess badly which index suits a filter with an order, so try them in turn."""
+    beyond = _beyond(phase.key, after, descending)
+    # Spelt so that no index can give the order.
+    sorting = _ordered([func.coalesce(column, column) for column in phase.key], descending)
 
-    # Where many runs match, a page lies within a short stretch of the order's index.
-    if phase.indexed and selection.most_runs > SORTED_OUTRIGHT:
-        checked = query.where(*phase.checks, *selection.conditions(narrowing=False))
-        stretch = select(runs.c.id).where(*phase.bounds, *beyond).order_by(*order)
-        for pages in WINDOWS:
-            ids = connection.scalars(stretch.limit(pages * limit)).all()
-            rows = connection.execute(checked.where(among(runs.c.id, ids)).order_by(*order)).all()
-            if len(rows) == limit or len(ids) < pages * limit:
-                return rows
-    # Otherwise find the matches by their own indexes, and sort them.
-    unindexed = _ordered([func.coalesce(column, column) for column in phase.key], descending)
-    matches = query.where(*phase.bounds, *phase.checks, *beyond, *selection.conditions())
-    return connection.execute(matches.order_by(*unindexed)).all()
+    def page(*conditions: Condition) -> Sequence[AnyRow]:
+        keys = [column.label(f"key_{index}") for index, column in enumerate(phase.key)]
+        query = select(*stored_runs.SHOWN, *keys).where(*phase.rule, *beyond, *conditions)
+        return connection.execute(query.order_by(*sorting).limit(limit)).all()
+
+    def page_among(ids: Sequence[int]) -> Sequence[AnyRow]:
+        return page(among(runs.c.id, ids), *selection.conditions(narrowing=False)) if ids else []
+
+    # Where an index yields few candidates, sort those.
+    for condition in (*phase.narrow, *selection.narrow):
+        ids = connection.scalars(select(runs.c.id).where(condition).limit(FEW_RUNS + 1)).all()
+        if len(ids) <= FEW_RUNS:
+            return page_among(ids)
+
+    # Where many runs match, a page lies within a short stretch of the order's own index.
+    tries = STRETCHES if selection.conditions() else (1, *STRETCHES)
+    stretches = [pages * limit for pages in tries if pages * limit < selection.most_runs]
+    if phase.index is not None and stretches:
+        history = connection.scalar(select(func.max(runs.c.id))) or 0
+        order = _ordered(phase.key, descending)
+        walk = select(runs.c.id).where(*phase.index, *beyond).order_by(*order)
+        for length in stretches:
+            if length * min(selection.most_runs, history) >= limit * history:  # else no hope
+                ids = connection.scalars(walk.limit(length)).all()
+                if len(rows := page_among(ids)) == limit or len(ids) < length:
+                    return rows
+
+    # Otherwise find all the matches by the filters' indexes, and sort them.
+    return page(*selection.conditions())
 
 
 def _read_by_config(
@@ -185,18 +214,16 @@ def _read_by_config(
     after: Sequence[Any],
     descending: bool,
     limit: int,
-) -> list[Row[*tuple[Any, ...]]]:
+) -> list[AnyRow]:
     """In the order of a setting: sort the configurations, and take each one's runs by seed."""
     value, checks = phase.key[0], selection.conditions(narrowing=False)
     has_run = select(runs.c.id).where(runs.c.config_id == configs.c.id, *checks).limit(1)
-    candidates = select(value.label("value"), configs.c.id).where(
-        *phase.bounds, *selection.of_config
-    )
+    candidates = select(value.label("value"), configs.c.id).where(*phase.rule, *selection.of_config)
     candidates = candidates.where(selection.in_sweeps(), has_run.scalar_subquery().is_not(None))
     candidates = candidates.where(*_beyond(phase.key[:2], after[:2], descending))
     upcoming = candidates.order_by(*_ordered(phase.key[:2], descending)).limit(limit)
 
-    rows: list[Row[*tuple[Any, ...]]] = []
+    rows: list[AnyRow] = []
     begun = [(after[0], after[1], after[2:])] if after else []
     for key, config_id, seed in [*begun, *((*row, []) for row in connection.execute(upcoming))]:
         query = select(
