@@ -78,7 +78,8 @@ def _stand_in_for_workers(sample: Sample) -> None:
         known = sample[digest(next(iter(runs.values()))[0])]
         reports = [replace(known.reports[each % SAMPLE_SEEDS], run_id=each) for each in runs]
         seconds = known.seconds * len(runs)
-        yield from [None] * (1 + int(seconds / BEAT_SECONDS))
+        for _ in range(1 + int(seconds / BEAT_SECONDS)):
+            yield None
         yield replace(known, reports=reports, seconds=seconds)
 
     pool.work = work
@@ -91,13 +92,16 @@ def _dispatch(settings: Settings, folder: Path) -> float:
     sweep_id = submission.submit(dispatcher.database, plan, {})["id"]
 
     def watch() -> None:
-        for mark in (plan.total // 10, plan.total):
-            while (done := sweeps.get(dispatcher.database, sweep_id)["counts"]["finished"]) < mark:
-                time.sleep(0.1)
-            times.append((done, time.perf_counter()))
-        stopping.set()
+        while not stopping.wait(0.1):
+            counts = sweeps.get(dispatcher.database, sweep_id)["counts"]
+            if counts["finished"] >= plan.total // 10:
+                times.append((counts["finished"], time.perf_counter()))
+            if counts["failed"] or counts["finished"] == plan.total:
+                stopping.set()
 
     threading.Thread(target=watch, daemon=True).start()
     dispatcher.run()
-    (first, started), (last, ended) = times
+    if not times or times[-1][0] < plan.total:
+        raise RuntimeError("the stand-in workers failed")
+    (first, started), (last, ended) = times[0], times[-1]
     return (last - first) / (ended - started)
