@@ -32,7 +32,7 @@ PAGES = ("/", "/new?like={sweep}", "/runs", "/runs?sweep={sweep}&order_by=-epoch
 PAGES += ("/datasets", "/sweeps/{sweep}")
 VIEWS = ("overview", "table", "curves", "profiles", "heat_map", "compare", "files")
 REPEATS = 5
-GOALS = {"progress": "#status", "verdict": "#verdict", "chart": "plotly-chart .main-svg"}
+GOALS = {"verdict": "#verdict", "chart": "plotly-chart .main-svg"}
 
 Row = tuple[float, float, int]
 

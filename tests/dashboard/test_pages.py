@@ -65,12 +65,19 @@ def test_the_verdict_sets_the_two_best_of_many_against_each_other(site):
     assert "The leaders of 3 methods" in verdict
 
 
-def test_a_headline_does_not_average_away_opposite_results():
-    cells = [(8, "mse", "a"), (10, "mse", "a"), (8, "exp", "b"), (10, "exp", "inconclusive")]
-    items = [dict(zip(("dimension", "loss", "verdict"), cell, strict=True)) for cell in cells]
-    answer = {"a": "A", "b": "B", "group_by": ["dimension", "loss"], "overall": {"verdict": "a"}}
-    headline = Verdict(answer | {"items": items}, 0).headline
-    assert headline == "It depends on loss: A wins with mse; B with exp"
+@pytest.mark.parametrize(
+    ("verdicts", "headline"),
+    [
+        ("aabb", "It depends on loss: A wins with mse; B with exp"),
+        ("aab?", "A beats B on epochs, but loses in 1 of 4 cells"),
+        ("aa??", "A beats B on epochs"),
+    ],
+)
+def test_a_headline_neither_hides_opposite_results_nor_overstates_them(verdicts, headline):
+    cells = [{"dimension": size, "loss": loss} for loss in ("mse", "exp") for size in (8, 10)]
+    items = [cell | {"verdict": verdict} for cell, verdict in zip(cells, verdicts, strict=True)]
+    answer = {"a": "A", "b": "B", "metric": "epochs", "overall": {"verdict": "a"}, "items": items}
+    assert Verdict(answer | {"group_by": ["dimension", "loss"]}, 0).headline == headline
 
 
 def test_a_sweep_is_read_once_for_all_views_and_again_when_it_changes(site, monkeypatch):

@@ -1,5 +1,6 @@
 """A against B: the sides on offer, and the verdict."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from conjugant.errors import InvalidInput
@@ -21,22 +22,31 @@ class Verdict:
     @property
     def headline(self) -> str:
         """Where each side wins somewhere, an average over the cells would hide the finding."""
-        answer = self.answer
+        answer, cells = self.answer, self.answer["items"]
         a, b, winner = answer["a"], answer["b"], answer["overall"]["verdict"]
-        won = {side: [item for item in answer["items"] if item["verdict"] == side] for side in "ab"}
-        if all(won.values()):
-            for field in answer["group_by"]:
-                of_a, of_b = (distinct(won[side], field) for side in "ab")
-                if of_a and of_b and not {*of_a} & {*of_b} and len(of_a + of_b) <= MOST_NAMED:
-                    with_a, with_b = (", ".join(map(value_text, each)) for each in (of_a, of_b))
-                    setting = field_text(field)
-                    return f"It depends on {setting}: {a} wins with {with_a}; {b} with {with_b}"
+        won = {side: [cell for cell in cells if cell["verdict"] == side] for side in "ab"}
+        is_mixed = all(won.values())
+        for field in answer["group_by"] if is_mixed else ():
+            of_a, of_b = (_strongholds(cells, won[side], field) for side in "ab")
+            if of_a and of_b and not {*of_a} & {*of_b} and len(of_a + of_b) <= MOST_NAMED:
+                with_a, with_b, setting = ", ".join(of_a), ", ".join(of_b), field_text(field)
+                return f"It depends on {setting}: {a} wins with {with_a}; {b} with {with_b}"
+        if winner == "inconclusive" and is_mixed:
             return f"It depends on the settings: {a} and {b} each win somewhere"
         if winner == "inconclusive":
             return f"No clear difference overall between {a} and {b}"
-        ahead, behind = (a, b) if winner == "a" else (b, a)
+        ahead, behind, lost = (a, b, won["b"]) if winner == "a" else (b, a, won["a"])
         metric = "runs solved" if answer["metric"] == "solved" else words(answer["metric"])
-        return f"{ahead} beats {behind} on {metric}"
+        exception = f", but loses in {len(lost)} of {len(cells)} cells" if lost else ""
+        return f"{ahead} beats {behind} on {metric}{exception}"
+
+
+def _strongholds(cells: list[Answer], won: list[Answer], field: str) -> list[str]:
+    """The field's values at which a side wins, if it wins most of the cells at each of them."""
+    values = distinct(won, field)
+    wins, sizes = (Counter(cell[field] for cell in some) for some in (won, cells))
+    holds = all(2 * wins[value] > sizes[value] for value in values)
+    return list(map(value_text, values)) if holds else []
 
 
 def _side(settings: Answer) -> str:
