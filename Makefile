@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-long lint bench
+.PHONY: demo test test-long lint bench docs
 
 demo: .venv/.base
 	$(BIN)/conjugant run core/conjugant/replication/specs/published_grid.yaml
@@ -20,6 +20,9 @@ lint: .venv/.test .venv/.lint
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(BENCH)
+
+docs: .venv/.base
+	$(BIN)/python docs/make_reference.py
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -23,7 +23,7 @@ class Service:
         self.client = conjugant.Client(database=url, plugins=plugins)
         local = self.client._connection.local
         local.need_workers = self.drain
-        self.context, self.close = local.context, self.client.close
+        self.context = local.context
         self.database = self.context.database
         self.http = httpx.Client(
             base_url="http://localhost", transport=local.transport, timeout=120
@@ -32,12 +32,16 @@ class Service:
         self.versions = [each.version for each in self.plugins]
         self.dispatcher = dispatchers.register(self.database, self.versions)
 
+    def close(self):
+        self.http.close()
+        self.client.close()
+
     def call(self, method, path, status=200, **parts):
         response = self.http.request(method, f"/api/v1{path}", **parts)
         assert response.status_code == status, response.text
         return (
             strict_json(response)
-            if "json" in response.headers.get("content-type", "")
+            if response.content and "json" in response.headers.get("content-type", "")
             else response
         )
 

@@ -93,7 +93,8 @@ class Guard:
             return Forbidden("without a token, only localhost is served", "Host")
         foreign_origin = headers.get("origin", f"//{host}").partition("//")[2] != host
         followed_link = headers.get("sec-fetch-dest", "document") == "document"
-        followed_link &= request.method in ("GET", "HEAD")
+        # Only to a page: some reads of the API set work going, such as a replay for weights.
+        followed_link &= request.method in ("GET", "HEAD") and not is_api(request.scope["path"])
         from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if foreign_origin or (from_elsewhere and not followed_link):
             return Forbidden("requests from other web sites are refused", "Origin")

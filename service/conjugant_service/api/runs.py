@@ -27,6 +27,7 @@ def list_runs(service: Service, request: Request, page: Annotated[PageOptions, Q
 
 @router.get("/runs/{run_id}", response_model=RunDetail)
 def get_run(service: Service, run_id: Id) -> Any:
+    """The run, with its platform and the sweeps that share it."""
     return runs.get(service.database, run_id)
 
 
