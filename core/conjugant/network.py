@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 from conjugant.activations import Activation
 from conjugant.arrays import Array
 
-TILE_BYTES = 160_000
+TILE_BYTES = 400_000
 # Up to this many rows, one matrix-vector product a row beats BLAS's packed matrix product.
 FEW_ROWS = 2
 

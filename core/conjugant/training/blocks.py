@@ -23,9 +23,8 @@ from conjugant.training.result import Result
 from conjugant.training.scoring import Scorer
 
 DATA_STREAM, WEIGHT_STREAM = 0, 1
-BLOCK_BYTES = 48 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
+BLOCK_BYTES = 32 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
 SHARED_DATA_BYTES = 2**20  # larger data is never copied for each run of a block
-UFUNC_BUFFER = 64  # NumPy copies strided operands whose rows are shorter than its buffer
 
 _recent_data: LRUCache[tuple[str, int], tuple[Data, int]] = LRUCache(
     128 * 2**20, getsizeof=lambda entry: min(entry[1] + 2000, 128 * 2**20)
@@ -116,7 +115,6 @@ def train_together(
     stopping = Stopping(first["stop"], first["max_epochs"], first["patience"])
     # Overflow is no fault here: it is a refused step or a diverged run.
     with np.errstate(all="ignore"):
-        np.setbufsize(UFUNC_BUFFER)
         objective, optimizer = assemble(configs, data, size, catalog)
         endings = sorted(
             train_block(objective, optimizer, weights, stopping), key=lambda e: e.index
