@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from benchmarks import plain
-from benchmarks.report import median_seconds, show
+from benchmarks.report import show
 from conjugant.catalog import BUILT_IN
 from conjugant.datasets.uploaded import uploaded
 from conjugant.losses import LOSSES
@@ -80,39 +80,6 @@ def cases():
         )
 
 
-def bare_calls(dimension, runs=4):
-    """Microseconds for one gradient's products and `tanh` calls alone, all in the cache."""
-    rng, patterns = np.random.default_rng(0), 40 * dimension
-
-    def array(*shape):
-        return rng.normal(size=(runs, *shape)).astype(np.float32)
-
-    inputs, first, second = (
-        array(dimension + 1, patterns),
-        array(dimension, dimension + 1),
-        array(2, dimension),
-    )
-    hidden, work, outputs = (
-        array(dimension, patterns),
-        array(dimension, patterns),
-        array(2, patterns),
-    )
-    wide = outputs.astype(float)
-
-    def products():
-        np.matmul(first, inputs, out=work)
-        np.matmul(second, hidden, out=outputs)
-        np.matvec(hidden[:, None], outputs)
-        np.matmul(second.mT, outputs, out=work)
-        np.matmul(work, inputs.mT)
-
-    def tanh():
-        np.tanh(hidden, out=work)
-        np.tanh(wide)
-
-    return [median_seconds(calls, 200) / runs * 1e6 for calls in (products, tanh)]
-
-
 def main():
     catalog, rows = catalog_with_table(100_000), []
     for name, spec, stand_in in cases():
@@ -120,15 +87,3 @@ def main():
         other = per_epoch(theirs, runs_of(spec | stand_in, catalog)[:PLAIN_SAMPLE], catalog)
         rows.append([name, f"{mine:,.0f}", f"{other:,.0f}", f"{other / mine:.1f}×"])
     show("Microseconds for one epoch of one run", ["case", "Conjugant", "plain", "ratio"], rows)
-
-    rows = []
-    for dimension in (8, 12, 18):
-        spec = FIXED | {"dimension": dimension, "optimizer": "quickprop", "loss": "least_squares"}
-        epoch, (products, tanh) = (
-            per_epoch(ours, runs_of(spec, catalog), catalog),
-            bare_calls(dimension),
-        )
-        figures = (f"{each:.1f}" for each in (epoch, products, tanh))
-        rows.append([dimension, *figures, f"{epoch / (products + tanh):.2f}×"])
-    header = ["dimension", "whole epoch", "bare matmul", "bare tanh", "epoch over both"]
-    show("Microseconds in Quickprop's inner loop", header, rows)

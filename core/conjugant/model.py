@@ -81,9 +81,9 @@ class Model:
         from conjugant.tables.reader import frame_to_bytes, read_inputs
 
         assert self.preparation is not None
-        if isinstance(rows, np.ndarray | list) or hasattr(rows, "columns"):
-            rows = frame_to_bytes(rows)
-        content = rows if isinstance(rows, bytes) else Path(rows).read_bytes()
+        if isinstance(rows, str | PathLike):
+            rows = Path(rows).read_bytes()
+        content = rows if isinstance(rows, bytes) else frame_to_bytes(rows)
         return read_inputs(content, self.preparation, reading)
 
     def to_bytes(self) -> bytes:

@@ -14,7 +14,6 @@ MOST_DISTANCES = 5_000_000  # past this the baseline would cost more than the tr
 @dataclass(frozen=True)
 class Baseline:
     k: int
-    validation_correct_rate: float
     test_correct_rate: float
 
 
@@ -28,7 +27,7 @@ def nearest_neighbour(data: Data) -> Baseline | None:
     choices = [k for k in CHOICES_OF_K if k <= len(train.inputs)]
     rates = _rates(train, validation, choices)
     best = int(np.argmax(rates))
-    return Baseline(choices[best], rates[best], _rates(train, test, [choices[best]])[0])
+    return Baseline(choices[best], _rates(train, test, [choices[best]])[0])
 
 
 def _rates(train: Split, split: Split, choices: list[int]) -> list[float]:

@@ -5,6 +5,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 Status = Literal["queued", "running", "finished", "failed", "cancelled"]
+Outcome = Literal["solved", "stopped", "stalled", "budget", "diverged"]
+# Reasons to wait that do not pass by themselves.
+NO_DISPATCHER = "no dispatcher is running"
+NO_CODE = "no dispatcher has the plug-ins or numerics that it was submitted with"
 
 
 class Counts(BaseModel):
@@ -37,7 +41,7 @@ class RunRecord(BaseModel):
     loss: str
     seed: int
     status: Status
-    outcome: Literal["solved", "stopped", "stalled", "budget", "diverged"] | None
+    outcome: Outcome | None
     epochs: int | None
     evaluations: int | None = Field(description="Passes over the data: gradients and curvatures.")
     correct_rate: float | None = Field(description="On the training split, at the last epoch.")
@@ -63,4 +67,5 @@ class ReplayRecord(BaseModel):
     status: Status
     matches: bool | None
     message: str | None = Field(description="The first difference, or why the replay failed.")
+    waiting_for: str | None = Field(description="Why it cannot start.")
     platform: dict[str, str] | None

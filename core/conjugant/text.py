@@ -13,7 +13,8 @@ def is_plain(text: str) -> bool:
 
 
 def check_name(name: object, field: str) -> str:
-    text = str(name)
-    if isinstance(name, list | dict) or not 0 < len(text) <= LONGEST_NAME or not is_plain(text):
+    if not isinstance(name, str):
+        raise InvalidInput("should be text; put it in quotes", field)
+    if not 0 < len(name) <= LONGEST_NAME or not is_plain(name):
         raise InvalidInput(f"should be one line of 1 to {LONGEST_NAME} characters", field)
-    return text
+    return name

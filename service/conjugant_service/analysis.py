@@ -2,18 +2,17 @@
 
 from abc import abstractmethod
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
 from conjugant import statistics
 from conjugant.errors import InvalidInput
 from conjugant.statistics import CurveLoader, RunTable
+from conjugant.statistics.answers import Answer
 from conjugant_service.storage import runs
 from conjugant_service.storage.database import Database
 from conjugant_service.storage.filters import Filters
-
-Answer = dict[str, Any]
 
 
 def _split_commas(texts: list[str]) -> list[str]:
@@ -47,7 +46,11 @@ class Summary(Grouped, Question):
 class Comparison(Question):
     a: Words = Field(description="One side, such as `optimizer=scg`.")
     b: Words = Field(description="The other, such as `optimizer=quickprop,optimizer.epsilon=2`.")
-    metric: str = Field("evaluations", description="A cost, a correct rate, or `solved`.")
+    metric: str | None = Field(
+        None,
+        description="A cost, a correct rate, or `solved`. By default `evaluations` where runs stop "
+        "on solving, and otherwise the test, validation or training rate.",
+    )
 
     def answer_from(self, table: RunTable, load: CurveLoader) -> Answer:
         sides = _side(self.a, "a"), _side(self.b, "b")

@@ -15,10 +15,8 @@ from conjugant.spec.config import flatten
 from conjugant_service.analysis import Grouped, Summary
 from conjugant_service.storage import paging, runs
 from conjugant_service.storage.database import Database
-from conjugant_service.storage.filters import RUN_FIELDS
+from conjugant_service.storage.filters import RUN_FIELDS, Filters
 from conjugant_service.storage.schema import timestamp
-
-Filters = list[tuple[str, str]]
 
 RUN_BATCH, CURVE_BATCH = 5000, 200
 # Beside the settings, `loss` is the name of the loss.
@@ -32,13 +30,14 @@ class Export(Grouped):
         "csv", description="Markdown and LaTeX are for summaries."
     )
     order_by: str = "id"
+    cost: Literal["epochs", "evaluations"] = Field("epochs", description="Of a typeset summary.")
 
     def stream(self, database: Database, filters: Filters) -> Iterator[bytes]:
         """All that can be refused is refused here, before the first byte."""
         if self.what == "summary":
             answer = Summary(group_by=self.group_by).answer(database, filters)
             if self.format in TYPESET:
-                table = formats.summary_table(answer, wide=True)
+                table = formats.summary_table(answer, self.cost, wide=True)
                 return iter([formats.write_table(self.format, table).encode()])
             items = answer["items"]
             return formats.write(

@@ -70,6 +70,17 @@ def test_unions_and_exclusions_compose():
     ]
 
 
+def test_a_parameter_of_the_initial_weights_keeps_each_data_set_s_own_kind():
+    spec = {"dataset": ["parity", "noisy_signal"], "init.scale": 0.5, "seeds": 1}
+    assert runs(spec, "init", "init.scale") == [("diagonal", 0.5), ("uniform", 0.5)]
+    assert keys({"dataset": "noisy_signal", "init.scale": 0}) == keys({"dataset": "noisy_signal"})
+
+
+def test_the_default_run_keeps_its_key():
+    """Stored runs are found by it. Only a change of numerics may alter it."""
+    assert keys({}) == {"a601794ef6285c8f7ba6b95714dbbe21"}
+
+
 def test_a_senseless_pair_can_be_excluded():
     spec = {"dataset": ["parity", "noisy_signal"], "loss": ["least_squares", "cross_entropy"]}
     assert (
@@ -127,6 +138,8 @@ def test_a_number_is_the_same_run_however_it_is_written():
         ({"hidden": 10**8}, "hidden", "GiB"),
         ({"dimension": 10**6}, "dimension", "GiB"),
         ({"dimension": 500, "max_epochs": 10**6}, "max_epochs", "operations"),
+        ({"name": 1.10}, "name", "in quotes"),
+        ({"init.scal": 1}, "init.scal", "did you mean 'scale'?"),
         ([], "spec", "expected a mapping"),
     ],
 )

@@ -4,13 +4,13 @@ import doctest
 
 import numpy as np
 import pytest
-from examples.my_methods import Ball, Huber, SignSGD
 from hypothesis import given
 from hypothesis import strategies as st
 
 import conjugant
 from conjugant import InvalidInput, Model, curves, testing
 from conjugant.training import single
+from examples.my_methods import Ball, Huber, SignSGD
 from tests.support.training import results_of
 
 XOR = [[0, 0], [0, 1], [1, 0], [1, 1]]
@@ -48,6 +48,8 @@ def test_a_matrix_of_targets_is_a_regression():
         ({"hidden": [4, 3]}, "16x8"),
         ({"weights": [np.ones((3, 2)), np.ones((2, 4))]}, "shapes"),
         ({"validation": (XOR, [0, 1, 2, 0])}, "label that training lacks"),
+        ({"seeds": 3}, "did you mean 'seed'"),
+        ({"targets": [[0], [3], [2], [1]]}, "rescale them"),
         ({"max_epoch": 3}, "did you mean 'max_epochs'"),
     ],
 )
@@ -66,6 +68,19 @@ def test_a_stored_curve_is_exact(points, is_single):
     stored = curves.decode(curves.encode(curve, is_single, 10, 333))
     assert list(stored) == list(curve)
     assert all(np.array_equal(stored[name], curve[name], equal_nan=True) for name in curve)
+
+
+def test_a_curve_of_the_first_format_is_still_read():
+    stored = (
+        "010b1d0a000000000000007801636261f8cfc5c5c0c0f09f01081afe3300c17f06106066c00600a663049a"
+    )
+    curve = curves.decode(bytes.fromhex(stored))
+    assert {name: column.tolist() for name, column in curve.items()} == {
+        "epoch": [0, 1],
+        "evaluations": [1, 3],
+        "loss": [1.5, 0.75],
+        "correct_rate": [0.5, 1.0],
+    }
 
 
 def test_a_steep_loss_keeps_its_range_in_a_single_precision_curve():

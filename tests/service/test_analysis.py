@@ -145,6 +145,14 @@ def test_weights_that_a_replay_cannot_verify_are_never_handed_out(service, sweep
         run.model()
 
 
+def test_a_method_that_diverges_at_once_is_not_called_the_cheaper(service):
+    optimizers = ["scg", {"name": "gradient_descent", "learning_rate": 1e40}]
+    sweep = service.client.submit({"dataset": "gaussian_clusters", "optimizer": optimizers})
+    sentence = sweep.compare("optimizer=scg", "optimizer=gradient_descent").sentence
+    assert sentence.startswith("scg is better")
+    assert "5 of gradient_descent diverged" in sentence
+
+
 def test_errors_are_typed(service):
     with pytest.raises(conjugant.InvalidInput, match="did you mean 'scg'") as caught:
         service.client.submit({"optimizer": "scgg"})
@@ -156,3 +164,7 @@ def test_errors_are_typed(service):
         service.client.run(1).curve()
     with pytest.raises(conjugant.InvalidInput, match="empty list"):
         service.client.runs(seed=[])
+    with pytest.raises(conjugant.InvalidInput, match="isnull"):
+        service.client.summary(data_seed=None)
+    with pytest.raises(conjugant.InvalidInput, match="too long"):
+        service.client.runs(seed=range(10_000))

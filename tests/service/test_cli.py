@@ -57,14 +57,21 @@ def test_from_a_grid_to_a_verdict(remote, tmp_path):
     assert "overall" in tables[-1]
     assert "…" not in "".join(tables)
 
-    query = [*sweep, "optimizer=scg", "epochs>=50", "dimension=8,12", "--order-by", "-epochs"]
+    query = [
+        *sweep,
+        "optimizer!=quickprop,adam",
+        "epochs>=50",
+        "dimension=8,12",
+        "--order-by",
+        "-epochs",
+    ]
     as_json = [run["epochs"] for run in json.loads(remote("runs", *query, "-f", "json").stdout)]
     assert (
         pd.read_csv(io.StringIO(remote("runs", *query, "-f", "csv").stdout)).epochs.tolist()
         == as_json
     )
     assert as_json == sorted(as_json, reverse=True)
-    assert as_json[-1] >= 50
+    assert as_json[-1] >= 50 and len(as_json) <= 20
 
     remote("export", *sweep, "-o", "runs.parquet")
     first = pd.read_parquet(tmp_path / "runs.parquet").id[0]
@@ -100,6 +107,7 @@ def test_the_own_data_walk_through_runs(server):
 def test_mistakes_get_a_message_and_their_own_exit_code(remote):
     assert "did you mean 'scg'?" in remote("run", "optimizer=scgg", code=2).stderr
     assert "nothing.yaml: No such file" in remote("run", "nothing.yaml", code=2).stderr
+    assert "server's own" in remote("run", "seeds=1", "--cpus", 1, code=2).stderr
     assert "no sweep 99999" in remote("summary", "--sweep", 99999, code=2).stderr
     assert (
         "cannot reach" in remote("runs", "--url", f"http://127.0.0.1:{free_port()}", code=4).stderr
@@ -137,7 +145,10 @@ def test_ctrl_c_detaches_from_a_server(server, remote, tmp_path):
 def test_a_local_sweep_goes_on_where_ctrl_c_stopped_it(tmp_path):
     words = [
         "run",
-        "dimension=6,7,8,9,10,11", "optimizer=quickprop", "stop=budget", "seeds=10",
+        "dimension=6,7,8,9,10,11",
+        "optimizer=quickprop",
+        "stop=budget",
+        "seeds=10",
         "--cpus=1",
     ]
     with conjugant.Client(database=f"sqlite:///{tmp_path}/conjugant.db") as client:

@@ -74,13 +74,41 @@ def test_a_changed_file_never_reuses_runs_and_the_same_one_does(service):
 def test_deleting_waits_for_unfinished_runs_and_keeps_results(service):
     table = shapes()
     service.client.add_dataset("shapes", table[["size"]].to_numpy(), labels=table.kind)
-    service.submit(**QUICK)
+    service.finish(**QUICK)
+    more = service.submit(**QUICK | {"seeds": 4})
     service.call("DELETE", "/datasets/shapes", 409)
-    service.drain()
+    service.control(more, "cancel")
     service.client.delete_dataset("shapes")
     assert (service.client.datasets(), stored_parts(service)) == ([], 0)
     assert service.client.summary(dataset="shapes").runs.tolist() == [3]
     assert service.client.run(1).model().predict([[20.0]]).tolist() == ["tór"]
+
+
+def test_prediction_keeps_the_labels_type_and_every_row(service):
+    quality, size = np.array(["poor", "average"])[np.arange(60) % 2], np.arange(60) * 7 % 11 / 10
+    table = pd.DataFrame({"quality": quality, "size": size, "sold": np.arange(60) % 2})
+    service.client.add_dataset("shapes", table)
+    service.client.submit(QUICK)
+    model = service.client.run(1).model()
+    assert (model.predict(table) == table.sold).all()
+    for rows in (
+        "quality,size\npoor,0.1\naverage,0.5",
+        "quality,size\npoor,-\naverage,0.2",
+        "poor,\naverage,0.3",
+    ):
+        assert model.predict(rows.encode()).tolist() == [0, 1]
+    with pytest.warns(UserWarning, match="no input for 'fine'"):
+        model.predict(b"quality,size\nfine,0.1")
+    with pytest.raises(conjugant.InvalidInput, match="per cent"):
+        model.predict(b"quality,size\npoor,50%")
+
+
+def test_data_sets_are_paged(service):
+    for name in "bca":
+        service.client.add_dataset(name, shapes())
+    first = service.get("/datasets", limit=2)
+    rest = service.get("/datasets", cursor=first["next"])
+    assert [each["name"] for each in first["items"] + rest["items"]] == ["a", "b", "c"]
 
 
 def test_bad_uploads_and_specs_name_the_cause(service):

@@ -9,6 +9,7 @@ import pytest
 
 import conjugant
 from conjugant.plugins import load_plugins
+from conjugant_service.storage import dispatchers
 from tests.support.server import cli
 from tests.support.service import Service
 
@@ -39,6 +40,31 @@ def test_editing_a_plug_in_changes_its_keys_and_results_outlive_it(database_url,
         assert len(service.client.run(1).curve()) == 10
         with pytest.raises(conjugant.Conflict, match="is gone"):
             service.client.run(1).replay()
+
+
+def test_work_is_left_to_a_dispatcher_with_its_code_and_a_local_wait_says_so(
+    database_url, monkeypatch
+):
+    monkeypatch.setattr("conjugant.client.handles.HOPELESS_SECONDS", 0.2)
+    with closing(Service(database_url, [EXAMPLE])) as service:
+        service.finish(**SPEC)
+        service.call("POST", "/runs/1/replay", 202)
+        sweep = service.submit(**SPEC | {"seeds": 3})
+        dispatchers.retire(service.database, service.dispatcher)
+    with closing(Service(database_url)) as service:
+        assert service.drain() == 0
+        with pytest.raises(conjugant.Unavailable, match="plug-ins"):
+            service.client.sweep(sweep["id"]).wait()
+        with pytest.raises(conjugant.Unavailable, match="plug-ins"):
+            service.client.run(1).model()
+
+
+def test_a_local_client_survives_a_change_of_folder(tmp_path, monkeypatch):
+    shutil.copy(EXAMPLE, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    with conjugant.Client(plugins=[EXAMPLE.name], cpus=1) as client:
+        monkeypatch.chdir(tmp_path.parent)
+        assert client.submit(SPEC).wait(timeout=120).state == "finished"
 
 
 def test_plug_ins_reach_ray_s_workers_with_no_install_there(tmp_path):

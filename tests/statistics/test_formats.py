@@ -7,7 +7,14 @@ import pyarrow.parquet
 import pytest
 
 from conjugant.errors import InvalidInput
-from conjugant.formats import comparison_table, infer_columns, summary_table, write, write_table
+from conjugant.formats import (
+    TextTable,
+    comparison_table,
+    infer_columns,
+    summary_table,
+    write,
+    write_table,
+)
 from conjugant.statistics import compare, summarize
 from tests.statistics.tables import queued, runs, table
 
@@ -64,7 +71,7 @@ def test_text_is_no_formula_in_a_spreadsheet(text):
     ],
 )
 def test_text_is_no_markup(format, text, line):
-    assert line in b"".join(write(format, {"name": str}, [[{"name": text}]])).decode().splitlines()
+    assert line in write_table(format, TextTable(["name"], [False], [[text]], [])).splitlines()
 
 
 def test_a_wrong_format_is_refused_before_streaming():

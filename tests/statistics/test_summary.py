@@ -7,7 +7,8 @@ import pytest
 from scipy import stats
 
 from conjugant.errors import InvalidInput
-from conjugant.statistics import mean_interval, summarize, wilson_interval
+from conjugant.statistics import mean_interval, summarize
+from conjugant.statistics.intervals import wilson
 from tests.statistics.tables import queued, runs, table
 
 
@@ -39,14 +40,15 @@ def test_the_median_interval_is_the_sign_tests():
 @pytest.mark.parametrize(("successes", "trials"), [(0, 5), (18, 20), (20, 20)])
 def test_wilson_agrees_with_scipy(successes, trials):
     expected = stats.binomtest(successes, trials).proportion_ci(method="wilson")
-    assert wilson_interval(successes, trials) == pytest.approx(expected)
+    bounds = wilson(np.array([successes / trials]), np.array([trials]))
+    assert np.ravel(bounds) == pytest.approx(expected)
 
 
 def test_one_run_gets_no_interval():
     item = only(runs([50], correct_rate=1.0))
     assert {value for name, value in item.items() if name.endswith(("_low", "_high"))} == {None}
     assert (item["epochs_median"], item["epochs_sd"]) == (50, None)
-    assert (wilson_interval(1, 1), mean_interval([3])) == ((None, None), (3, None, None))
+    assert mean_interval([3]) == (3, None, None)
 
 
 def test_a_budget_is_no_time_to_solve():

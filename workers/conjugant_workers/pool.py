@@ -101,9 +101,10 @@ class Pool(Generic[Ticket]):
         stream = work.options(label_selector=elsewhere).remote(build(), packed, tables)
         self.flights[stream] = _Flight(ticket, time.monotonic())
 
-    def cancel(self, unwanted: Callable[[Ticket], bool]) -> list[Ticket]:
-        streams = [stream for stream, flight in self.flights.items() if unwanted(flight.ticket)]
-        return [self._abandon(stream) for stream in streams]
+    def cancel(self, unwanted: Callable[[Ticket], bool]) -> None:
+        for stream, flight in list(self.flights.items()):
+            if unwanted(flight.ticket):
+                self._abandon(stream)
 
     def _abandon(self, stream: Any) -> Ticket:
         ray.cancel(stream, force=True)

@@ -64,10 +64,13 @@ class Client(Queries):
         headers |= {"Content-Type": "application/json"}
         return self._connection.json("POST", "/sweeps", query, content=content, headers=headers)
 
-    def submit(self, spec: Spec) -> Sweep:
-        """Queue a spec, given as a mapping or as the path of a YAML or JSON file."""
+    def submit(self, spec: Spec, start: bool = True) -> Sweep:
+        """Queue a spec, given as a mapping or as the path of a YAML or JSON file.
+
+        A local client begins to train it, unless `start` is false: then `wait` does.
+        """
         record = self._post_spec(spec, {}, {"Idempotency-Key": uuid.uuid4().hex})
-        if (sweep := Sweep(self._connection, record)).is_active:
+        if (sweep := Sweep(self._connection, record)).is_active and start:
             self._connection.need_workers()
         return sweep
 
@@ -104,11 +107,11 @@ class Client(Queries):
             from conjugant.tables.reader import frame_to_bytes
 
             content = frame_to_bytes(data, labels)
-        query = {key: value for key, value in options.items() if plain(value) != []}
+        query = {key: value for key, value in options.items() if plain(value) not in (None, [])}
         return self._connection.json("POST", "/datasets", query | {"name": name}, content=content)
 
     def datasets(self) -> list[Answer]:
-        return self._connection.json("GET", "/datasets")["items"]
+        return list(self._connection.pages("/datasets", {}, None))
 
     def dataset(self, name: str) -> Answer:
         return self._connection.json("GET", f"/datasets/{quote(name, safe='')}")

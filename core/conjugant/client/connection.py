@@ -19,6 +19,9 @@ ERRORS[errors.TooLarge.status] = errors.TooLarge
 RETRY_PAUSES = (0.1, 0.3, 0.9)
 BUSY = (502, 503, 504)
 PAGE = 1000
+# Those that None leaves at their default. A filter that is None is more likely a mistake.
+OPTIONS = {"cursor", "order_by", "group_by", "metric", "x", "center", "points", "max_runs"}
+OPTIONS |= {"cost", "target"}
 
 
 class LocalService(Protocol):
@@ -31,13 +34,13 @@ class LocalService(Protocol):
 
 class Connection:
     def __init__(self, url: str | None, token: str | None, **local_options: Any) -> None:
+        if not url and not local_options.get("database"):
+            url = os.environ.get("CONJUGANT_URL")
         given = [name for name, value in local_options.items() if value]
         if url and given:
             raise errors.InvalidInput(
-                "is the server's own setting; leave it out with a URL", given[0]
+                "is the server's own setting; leave it out with a URL or CONJUGANT_URL", given[0]
             )
-        if not url and not local_options.get("database"):
-            url = os.environ.get("CONJUGANT_URL")
         self.local: LocalService | None = None
         if url:
             self.http = _remote(url, token or os.environ.get("CONJUGANT_TOKEN"))
@@ -61,7 +64,14 @@ class Connection:
         stream: bool = False,
         **parts: Any,
     ) -> httpx.Response:
-        request = self.http.build_request(method, path, params=_parameters(query or {}), **parts)
+        try:
+            request = self.http.build_request(
+                method, path, params=_parameters(query or {}), **parts
+            )
+        except httpx.InvalidURL:
+            raise errors.InvalidInput(
+                "the query is too long; use a range, such as seed__lt"
+            ) from None
         for pause in (*RETRY_PAUSES, None):
             try:
                 response = self.http.send(request, stream=stream)
@@ -122,6 +132,9 @@ def _close(http: httpx.Client, local: LocalService | None) -> None:
 
 def _parameters(query: Mapping[str, Any]) -> dict[str, Any]:
     """A list repeats its parameter, which makes a set of a filter."""
+    for key in query.keys() - OPTIONS:
+        if query[key] is None:
+            raise errors.InvalidInput(f"None is no filter; leave it out, or use {key}__isnull", key)
     given = {key: plain(value) for key, value in query.items() if value is not None}
     for key, value in given.items():
         if value == []:

@@ -7,7 +7,7 @@ from conjugant.client.connection import Connection
 from conjugant.client.progress import ProgressBar
 from conjugant.client.queries import Queries, frame
 from conjugant.errors import Unavailable
-from conjugant.records import Counts, ReplayRecord, RunDetail, SweepRecord
+from conjugant.records import NO_CODE, NO_DISPATCHER, Counts, ReplayRecord, RunDetail, SweepRecord
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -15,7 +15,21 @@ if TYPE_CHECKING:
     from conjugant.model import Model
 
 POLL_SECONDS = 0.1
+HOPELESS_SECONDS = 20
 OUTAGE_SECONDS = 120  # how long a wait outlasts a server that is restarting
+
+
+class _Patience:
+    """Ends a wait whose obstacle will not pass, once a dispatcher has had time to come up."""
+
+    def __init__(self, *hopeless: str) -> None:
+        self.hopeless, self.hopeful_at = hopeless, time.monotonic()
+
+    def check(self, obstacle: str | None) -> None:
+        if obstacle not in self.hopeless:
+            self.hopeful_at = time.monotonic()
+        elif time.monotonic() - self.hopeful_at > HOPELESS_SECONDS:
+            raise Unavailable(f"it stays queued: {obstacle}")
 
 
 class Sweep(Queries):
@@ -69,9 +83,11 @@ class Sweep(Queries):
     def wait(self, timeout: float | None = None, progress: bool = True) -> Self:
         """Return once it has ended or is paused; see `state` for which. Raises `TimeoutError`."""
         started = heard = time.monotonic()
+        patience = _Patience(NO_CODE) if self._connection.local else _Patience()
         with ProgressBar(self.refresh().record, shown=progress and self.is_active) as bar:
             while self.is_active:
                 self._connection.need_workers()
+                patience.check(self.record.waiting_for)
                 if timeout is not None and time.monotonic() - started > timeout:
                     raise TimeoutError(f"{self!r} has not ended after {timeout:g} s")
                 # A long sweep is asked less often, but never so seldom as to add 1% to its time.
@@ -106,11 +122,8 @@ class Run:
 
     def replay(self) -> ReplayRecord:
         """Train it again, and say whether it `matches` bit for bit."""
-        replay = self._connection.json("POST", f"{self._path}/replay")
-        while replay["status"] in ("queued", "running"):
-            self._await_workers()
-            replay = self._connection.json("GET", f"{self._path}/replay")
-        return ReplayRecord(**replay)
+        self._connection.request("POST", f"{self._path}/replay")
+        return self._await_replay()
 
     def model(self) -> "Model":
         """The trained network, which a replay makes and verifies unless it is stored."""
@@ -118,9 +131,15 @@ class Run:
 
         path = f"{self._path}/weights"
         while (response := self._connection.request("GET", path, {"wait": 0})).status_code == 202:
-            self._await_workers()
+            self._await_replay()
         return Model.load(response.content)
 
-    def _await_workers(self) -> None:
-        self._connection.need_workers()
-        time.sleep(POLL_SECONDS)
+    def _await_replay(self) -> ReplayRecord:
+        patience = _Patience(NO_CODE, NO_DISPATCHER)
+        while True:
+            self._connection.need_workers()
+            replay = ReplayRecord(**self._connection.json("GET", f"{self._path}/replay"))
+            if replay.status not in ("queued", "running"):
+                return replay
+            patience.check(replay.waiting_for)
+            time.sleep(POLL_SECONDS)

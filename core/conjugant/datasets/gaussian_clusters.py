@@ -17,7 +17,7 @@ class GaussianClusters(Dataset):
 
     name = "gaussian_clusters"
     centres: int = integer(20, "Cluster centres.", ge=2, le=200)
-    distortions: int = integer(50, "Patterns around each centre.", ge=2, le=10**5)
+    distortions: int = integer(50, "Patterns around each centre.", ge=2, le=10**4)
     classes: int = integer(4, "Classes, dealt evenly over the centres.", ge=2, le=200)
     overlap: float = real(
         0.04, "Share of the patterns nearer another centre than their own.", ge=0, le=0.4

@@ -43,7 +43,7 @@ class Uploaded(Dataset):
             return Split(preparation.transform(table, rows), table.labels[rows])
 
         validation, test = (split(rows) if len(rows) else None for rows in held_out)
-        return Data(split(train), validation, test, preparation, table.classes)
+        return Data(split(train), validation, test, preparation, preparation.labels)
 
 
 def uploaded(

@@ -62,7 +62,7 @@ def facet(answer: Answer, fields: Sequence[str], by_series: Sequence[str]) -> Fa
     styles = _styles(_shown(series_keys, by_series), by_series, answer.get("fixed", {}))
     panels: dict[Key, dict[Style, list[Answer]]] = {key: {} for key in panel_keys[:MAX_PANELS]}
     for item in items:
-        panel, style = panels.get(_key(item, by_panel)), styles.get(_key(item, by_series))
+        panel, style = panels.get(key_of(item, by_panel)), styles.get(key_of(item, by_series))
         if panel is not None and style is not None:
             panel.setdefault(style, []).append(item)
 
@@ -81,12 +81,12 @@ def facet(answer: Answer, fields: Sequence[str], by_series: Sequence[str]) -> Fa
     return Facets(titled, row if 2 <= row <= 4 else None, notes)
 
 
-def _key(item: Answer, fields: Sequence[str]) -> Key:
+def key_of(item: Answer, fields: Sequence[str]) -> Key:
     return tuple(item[field] for field in fields)
 
 
 def _keys(items: Sequence[Answer], fields: Sequence[str]) -> list[Key]:
-    return list(dict.fromkeys(_key(item, fields) for item in items))
+    return list(dict.fromkeys(key_of(item, fields) for item in items))
 
 
 def _shown(keys: list[Key], fields: Sequence[str]) -> list[Key]:

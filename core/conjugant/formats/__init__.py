@@ -2,7 +2,7 @@
 
 from conjugant.formats.columns import Batch, Columns, Picked, infer_columns
 from conjugant.formats.readable import TextTable, comparison_table, summary_table
-from conjugant.formats.writers import FORMATS, Format, find_format, write, write_table
+from conjugant.formats.writers import FORMATS, Format, write, write_table
 
 __all__ = [
     "FORMATS",
@@ -12,7 +12,6 @@ __all__ = [
     "Picked",
     "TextTable",
     "comparison_table",
-    "find_format",
     "infer_columns",
     "summary_table",
     "write",

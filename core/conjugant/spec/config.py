@@ -100,9 +100,13 @@ def resolve(chosen: Mapping[str, Any], catalog: Catalog) -> tuple[Config, Size]:
     stop = "validation" if shape.validation else "solved" if shape.classified else "budget"
     config = {"activation": "tanh", "init": "uniform", "stop": stop} | dataset.defaults(dimension)
     config["dimension"] = dimension
+    own_init = config["init"]
     config |= {key: value for key, value in chosen.items() if value is not None}
-    if chosen["init"] is None:
-        [config["init"]] = component_axis("init", config["init"], catalog).values()
+    if "name" not in chosen["init"]:
+        axis = component_axis(
+            "init", own_init, catalog, {k: [v] for k, v in chosen["init"].items()}
+        )
+        [config["init"]] = axis.values()
     if config["stop"] != "validation":
         config["patience"] = None
     config = {key: config.get(key) for key in (*FAMILIES, *SETTINGS)} | {"numerics": NUMERICS}

@@ -108,10 +108,12 @@ class Grid:
             known = self.catalog.families[key]
             given = [n for n, kind in known.items() if dotted.keys() <= kind.parameters().keys()]
             given = given or list(known)
+        elif given is None and key not in DEFAULT_COMPONENTS:
+            # Each data set has its own, to which `resolve` applies these parameters.
+            axes = {name: listed(dotted[name], f"{prefix}{key}.{name}") for name in dotted}
+            return ComponentAxis([axes])
         elif given is None:
-            given = DEFAULT_COMPONENTS.get(key, "uniform" if dotted else None)
-        if given is None:
-            return [None]
+            given = DEFAULT_COMPONENTS[key]
         return component_axis(key, given, self.catalog, dotted, prefix, partial)
 
     def _exclusion(self, entry: dict[str, Any], prefix: str) -> dict[str, Any]:
@@ -148,7 +150,7 @@ def _matches(config: Config, exclusion: dict[str, Any]) -> bool:
         config[key] in axis
         if isinstance(axis, list)
         else any(
-            all((config[key] or {}).get(name) in values for name, values in entry.items())
+            all(config[key].get(name) in values for name, values in entry.items())
             for entry in axis.entries
         )
         for key, axis in exclusion.items()
@@ -170,7 +172,8 @@ def _entries(given: object, field: str) -> list[dict[str, Any]]:
 
 def _check_keys(spec: dict[str, Any], known: Sequence[str], prefix: str) -> None:
     for key in spec:
-        if key not in known and key.partition(".")[0] not in FAMILIES:
+        family, _, parameter = key.partition(".")
+        if key not in known and (family not in FAMILIES or parameter == "name"):
             raise unknown("key", key, known, prefix + key)
 
 

@@ -2,7 +2,7 @@
 
 from conjugant.statistics.comparison import compare
 from conjugant.statistics.curves import mean_curves, thin
-from conjugant.statistics.intervals import mean_interval, wilson_interval
+from conjugant.statistics.intervals import mean_interval
 from conjugant.statistics.solved_share import profiles
 from conjugant.statistics.summary import summarize
 from conjugant.statistics.table import COLUMNS, Curve, CurveLoader, RunTable
@@ -18,5 +18,4 @@ __all__ = [
     "profiles",
     "summarize",
     "thin",
-    "wilson_interval",
 ]

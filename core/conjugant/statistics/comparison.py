@@ -15,13 +15,14 @@ from conjugant.statistics.table import COSTS, RunTable, Settings
 METRICS = (*COSTS, "correct_rate", "validation_correct_rate", "test_correct_rate", "solved")
 
 
-def compare(table: RunTable, a: Settings, b: Settings, metric: str = "evaluations") -> Answer:
+def compare(table: RunTable, a: Settings, b: Settings, metric: str | None = None) -> Answer:
     """The ratio a / b of a cost, or the difference a − b in a rate, per cell and overall.
 
     A side is a mapping from flat fields to values, as scalars or text. Wins and losses are a's.
     """
-    check_choice("metric", metric, METRICS)
     pairs = pair_runs(table, a, b)
+    metric = metric or _usual_metric(table, pairs.a)
+    check_choice("metric", metric, METRICS)
     cells, is_cost = pairs.cells, metric in COSTS
     timed = table.timed[pairs.a] & table.timed[pairs.b]
     if is_cost:
@@ -70,10 +71,18 @@ def compare(table: RunTable, a: Settings, b: Settings, metric: str = "evaluation
         "measure": _measure(timed) if is_cost else "rate",
         "group_by": cells.fields,
         "fixed": dict(cells.fixed),
+        "diverged": [int((table.outcome[rows] == "diverged").sum()) for rows in (pairs.a, pairs.b)],
         "unpaired": int((pairs.selected & table.finished & ~used).sum()),
         "partial": bool((pairs.selected & ~table.finished).any()),
     }
     return answer | {"sentence": sentence(answer)}
+
+
+def _usual_metric(table: RunTable, rows: Array) -> str:
+    """Where runs do not stop on solving, the cheapest may be the one that gave up first."""
+    rates = ("test_correct_rate", "validation_correct_rate", "correct_rate")
+    known = (rate for rate in rates if not np.isnan(table.column(rate)[rows]).all())
+    return "evaluations" if table.timed[rows].any() else next(known, "evaluations")
 
 
 def holm(p: Array) -> Array:

@@ -11,7 +11,6 @@ import scipy  # its parts load on first use
 from numpy.typing import ArrayLike
 
 from conjugant.arrays import Array
-from conjugant.errors import InvalidInput
 from conjugant.statistics.answers import plain
 
 ALPHA = 0.05
@@ -93,15 +92,6 @@ def clustered_error(squares: Array, count: Array, seeds: Array) -> Array:
     With one run a seed this is the usual s.d. / √n.
     """
     return divide(np.sqrt(squares * divide(seeds, seeds - 1)), count)
-
-
-def wilson_interval(successes: int, trials: int) -> tuple[float | None, float | None]:
-    """The 95% interval of a rate, as (low, high). Fewer than two trials have none."""
-    if not 0 <= successes <= trials:
-        raise InvalidInput(f"must be from 0 to the {trials} trials, not {successes}", "successes")
-    size = np.array([trials])
-    low, high = plain(np.concatenate(wilson(divide(np.array([successes]), size), size)))
-    return low, high
 
 
 def mean_interval(values: ArrayLike) -> tuple[float | None, float | None, float | None]:

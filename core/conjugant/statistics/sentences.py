@@ -28,6 +28,8 @@ def sentence(answer: Answer) -> str:
         )
     if answer["measure"] in ("time spent", "mixed"):
         parts.append("Where runs do not stop on solving, cost is time spent, not time to solve.")
+    if any(answer["diverged"]):
+        parts.append("{} runs of {a} and {} of {b} diverged.".format(*answer["diverged"], **answer))
     if answer["partial"]:
         parts.append("Partial: some runs have no result.")
     return " ".join(parts)

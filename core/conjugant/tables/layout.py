@@ -29,6 +29,11 @@ class Expected:
     # Rows to predict on may be too few to judge by, and then count as data.
     new_rows: bool = False
 
+    def is_data(self, row: Row) -> bool:
+        """A row to predict on is never skipped if it holds a category that training saw."""
+        known = self.categories - self.names
+        return self.new_rows and any(folded(cell) in known for cell in row if not is_number(cell))
+
 
 def find_table(grid: Grid, options: ReadOptions, expected: Expected) -> None:
     """Reduce the grid to its data rows, and name its columns."""
@@ -39,6 +44,7 @@ def find_table(grid: Grid, options: ReadOptions, expected: Expected) -> None:
     head = grid.head(max(_SAMPLE_CELLS // len(grid.columns), 50))
     rows = [["" if cell in absent else cell for cell in row] for row in head]
     titles = _count_titles(head, rows) if options.skip_rows is None else 0
+    titles = next((at for at in range(titles) if expected.is_data(head[at])), titles)
     for _ in range(titles):
         grid.drop_first("above the table")
     first, rows = head[titles], rows[titles:]
@@ -53,12 +59,12 @@ def find_table(grid: Grid, options: ReadOptions, expected: Expected) -> None:
     if header:
         grid.notes.append(f"{grid.place(0).capitalize()} names the columns.")
         grid.drop_first()
-        if len(rows) > 2 and _is_wordy(rows[1], rows[2:]):
+        if len(rows) > 2 and _is_wordy(rows[1], rows[2:]) and not expected.is_data(rows[1]):
             grid.drop_first("a second header row")
     else:
         grid.notes.append("There is no header: columns go by their position.")
     grid.name_columns(first if header else [""] * len(first))
-    _drop_total(grid)
+    _drop_total(grid, expected)
 
 
 def _drop_empty_rows(grid: Grid) -> None:
@@ -143,8 +149,8 @@ def _counts_columns(row: Row) -> bool:
     return len(cells) > 2 and cells == [str(index) for index in range(len(cells))]
 
 
-def _drop_total(grid: Grid) -> None:
-    if grid.rows < 2:
+def _drop_total(grid: Grid, expected: Expected) -> None:
+    if grid.rows < 2 or expected.is_data([column[-1].as_py() for column in grid.columns]):
         return
     column = next(column for column in grid.columns if column[-1].as_py())
     word = column[-1].as_py()

@@ -1,5 +1,6 @@
 """Reading raw rows for a trained model, with the preparation that it was trained with."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -42,19 +43,30 @@ def read_inputs(
 
     values: list[Array] = []
     categories: list[list[str]] = []
+    doubts = [note for note in grid.notes if note.startswith("Skipped")]
     for index, encoder in pairs:
         cells = Cells(grid, index, missing, not_missing, marks.get(index, "."))
         if encoder.categories is not None:
             codes, found = cells.categories
             values.append(codes)
             categories.append(_respelt(found, encoder.categories))
+            if unseen := sorted(set(categories[-1]) - set(encoder.categories)):
+                examples = ", ".join(map(shown, unseen[:5]))
+                doubts.append(
+                    f"The model has no input for {examples} in column {shown(cells.name)}."
+                )
             continue
         if cells.words.any() and index not in lenient:
             raise not_a_number(cells, "list the column as numeric to take all such as missing")
+        if "%" in cells.symbols and not encoder.percent:
+            message = f"column {shown(cells.name)} has per cent signs, and training's had none"
+            raise InvalidInput(f"{message}; write its numbers as they were there", "file")
         # Rounded as in training, so that a training row gives the very same inputs.
         largest = np.finfo(encoder.dtype).max
         values.append(cells.numbers.clip(-largest, largest).astype(encoder.dtype))
         categories.append([])
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=2)
     return preparation.encode(values, categories, np.arange(grid.rows))
 
 

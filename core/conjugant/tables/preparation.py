@@ -1,7 +1,9 @@
 """Splitting a table, and turning its rows into a network's inputs."""
 
 import json
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -80,6 +82,7 @@ class Encoder:
     fill: float = 0.0
     mean: float = 0.0
     scale: float = 1.0
+    percent: bool = False
 
     @classmethod
     def fit(cls, column: Column, values: Array) -> "Encoder":
@@ -94,7 +97,9 @@ class Encoder:
         numbers[absent] = fill
         # What never varied in training taught the network nothing, so it stays at 0.
         scale = 1 / max(float(numbers.std()), 1e-300) if np.ptp(numbers) else 0.0
-        return cls(*shape, None, values.dtype.name, fill, float(numbers.mean()), scale)
+        return cls(
+            *shape, None, values.dtype.name, fill, float(numbers.mean()), scale, column.percent
+        )
 
     def slots(self, categories: Sequence[str]) -> Array:
         """The input that each of these categories sets, or -1; then that of a missing cell."""
@@ -131,6 +136,19 @@ class Preparation:
     @property
     def width(self) -> int:
         return sum(encoder.width for encoder in self.encoders)
+
+    @property
+    def labels(self) -> tuple[str | float | bool, ...]:
+        """The classes as numbers or truth values, where all of them are spelt as Python would."""
+        if self.classes == ["False", "True"]:
+            return False, True
+        for kind in (int, float):
+            with suppress(ValueError):
+                if all(
+                    str(kind(text)) == text and math.isfinite(float(text)) for text in self.classes
+                ):
+                    return tuple(map(kind, self.classes))
+        return tuple(self.classes)
 
     @classmethod
     def fit(cls, table: Table, train_rows: Array) -> "Preparation":

@@ -40,6 +40,7 @@ class Column:
     reason: str
     missing: int = 0
     categories: tuple[str, ...] = ()
+    percent: bool = False  # Whether its numbers were written with that sign.
 
     @property
     def is_input(self) -> bool:

@@ -24,7 +24,6 @@ from conjugant.training.network_objective import (
     NetworkObjective,
 )
 
-OUTCOMES = ("diverged", "solved", "stopped", "stalled", "budget")
 STILL_EPOCHS = 10  # a run has stalled when so many proposals in a row change no weight
 FILED_EVERY = 256  # epochs
 LONGEST_WEIGHTS = 1e30  # within float32's range, so both precisions diverge alike

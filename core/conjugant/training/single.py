@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from conjugant.activations import ACTIVATIONS
 from conjugant.arrays import Array
 from conjugant.catalog import BUILT_IN
 from conjugant.components import Component
 from conjugant.datasets.base import Data, Dataset, Shape, Split
-from conjugant.errors import InvalidInput
+from conjugant.errors import InvalidInput, unknown
 from conjugant.model import as_matrix
 from conjugant.network import layer_shapes
 from conjugant.plugins import load_plugins
@@ -19,6 +20,7 @@ from conjugant.training.blocks import Run, initial_weights, train_together
 from conjugant.training.result import Result
 
 Choice = str | type[Component] | Mapping[str, Any]
+TRAIN_SETTINGS = {"hidden", "activation", "init", "max_epochs", "stop", "patience", "precision"}
 
 
 def train(
@@ -45,6 +47,10 @@ def train(
     >>> result.outcome, result.predict([[1, 0]]).tolist()
     ('solved', ['odd'])
     """
+    for key in settings.keys() - TRAIN_SETTINGS:
+        raise unknown(
+            "setting", key, (*TRAIN_SETTINGS, "seed", "weights", "validation", "test"), key
+        )
     data = _as_data(inputs, targets, validation, test)
     own = [_dataset_of(data)]
     spec = settings | {"dataset": own[0].name, "seeds": [seed]}
@@ -61,6 +67,7 @@ def train(
     cell, *others = expand(plain(spec), catalog).cells
     if others:
         raise InvalidInput('train makes one run, and a list is a sweep; two layers are "16x8"')
+    _check_reach(data.train, cell.config["activation"])
     if weights is None:
         flat = initial_weights(Run(cell.config, cell.seeds[0]), cell.size, catalog)
     elif [layer.shape for layer in weights] == layer_shapes(cell.size.layers):
@@ -68,6 +75,18 @@ def train(
     else:
         raise InvalidInput(f"should have shapes {layer_shapes(cell.size.layers)}", "weights")
     return train_together([cell.config], [data], flat[None], cell.size, catalog)[0]
+
+
+def _check_reach(split: Split, activation: str) -> None:
+    low = ACTIVATIONS[activation].low
+    if activation == "linear" or split.targets is None:
+        return
+    if split.targets.min() < low or split.targets.max() > 1:
+        raise InvalidInput(
+            f"lie outside {low:g} to 1, where {activation} outputs cannot go; rescale them, "
+            'or use activation="linear" with loss="least_squares"',
+            "targets",
+        )
 
 
 def _as_data(inputs: Any, targets: Any, validation: Any, test: Any) -> Data:
@@ -134,8 +153,6 @@ def _dataset_of(data: Data) -> type[Component]:
             return {"hidden": min(max(dimension, 8), 64)}
 
         def shape(self, dimension: int) -> Shape:
-            if dimension != self.default_dimension():
-                raise InvalidInput("follows from the inputs; leave it out", "dimension")
             outputs = len(data.classes) if data.classes else np.asarray(data.train.targets).shape[1]
             splits = (data.train, data.validation, data.test)
             train, validation, test = (len(split.inputs) if split else 0 for split in splits)

@@ -1,14 +1,15 @@
 """Uploaded data sets, and the catalog."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Path, Query, Request
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from conjugant.spec.settings import SETTINGS
 from conjugant.tables.limits import MAX_FILE_BYTES
 from conjugant.tables.options import ReadOptions
 from conjugant_service.api.context import Service, read_body
+from conjugant_service.api.paging import PageOptions
 from conjugant_service.storage import datasets
 
 router = APIRouter(tags=["data sets"])
@@ -19,6 +20,11 @@ Name = Annotated[str, Path(pattern=r"^[^\x00]+$")]
 
 class Upload(ReadOptions):
     name: str = Field(description="What specs call it. An earlier one of this name is replaced.")
+
+
+class ByName(PageOptions):
+    model_config = ConfigDict(extra="forbid")
+    order_by: Literal["name", "-name"] = "name"
 
 
 async def _file(request: Request) -> bytes:
@@ -39,8 +45,16 @@ def add_dataset(
 
 
 @router.get("/datasets")
-def list_datasets(service: Service) -> dict[str, Any]:
-    return {"items": datasets.listing(service.database), "next": None}
+def list_datasets(service: Service, page: Annotated[ByName, Query()]) -> dict[str, Any]:
+    found = sorted(datasets.listing(service.database), key=lambda each: each["name"])
+    if falling := page.order_by == "-name":
+        found.reverse()
+    if page.cursor:
+        found = [
+            d for d in found if (d["name"] < page.cursor if falling else d["name"] > page.cursor)
+        ]
+    following = found[page.limit - 1]["name"] if len(found) > page.limit else None
+    return {"items": found[: page.limit], "next": following}
 
 
 @router.get("/datasets/{name}")

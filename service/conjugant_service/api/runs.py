@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
-from conjugant.errors import Conflict, NotFound
+from conjugant.errors import Conflict
 from conjugant.records import ReplayRecord, RunDetail, RunRecord
 from conjugant.statistics import thin
 from conjugant_service.api.context import Context, Id, Service, filters_of
@@ -80,16 +80,12 @@ async def get_weights(
 
 
 def _verified_model(service: Context, run_id: int) -> bytes | None:
-    # The replay is read first: if it has ended by then, its weights are there to be found.
-    try:
-        replay = replays.get(service.database, run_id)
-    except NotFound:
-        replay = None
-    if model := replays.stored_model(service.database, run_id):
+    replay, model = replays.with_model(service.database, run_id)
+    if model:
         return model
     if replay is None:
         replays.request(service.database, run_id, service.catalog())
     elif replay["status"] in ("finished", "failed"):
         message = f"a replay did not reproduce run {run_id}, so its weights are unknown"
-        raise Conflict(f"{message}: {replay['message']}")
+        raise Conflict(f"{message}: {replay['message']}. A new replay tries again.")
     return None

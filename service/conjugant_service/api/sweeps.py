@@ -13,7 +13,7 @@ from conjugant.spec.reading import MOST_SPEC_BYTES, decode_spec, read_spec
 from conjugant.text import check_name
 from conjugant_service.api.context import Id, Service, filters_of, read_body
 from conjugant_service.api.paging import Page, PageOptions
-from conjugant_service.storage import paging, submission, sweeps
+from conjugant_service.storage import datasets, paging, submission, sweeps
 
 router = APIRouter(tags=["sweeps"])
 
@@ -95,4 +95,6 @@ for action, function in sweeps.ACTIONS.items():
 @router.post("/reclaim", status_code=204)
 def reclaim_space(service: Service) -> None:
     """Give the space of deleted sweeps back to the file system. Writers wait meanwhile."""
+    with service.database.write() as connection:
+        datasets.remove_unused_tables(connection)
     service.database.reclaim()

@@ -1,5 +1,6 @@
 """Commands on one trained run."""
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -65,7 +66,10 @@ def predict(
     except ValidationError as error:
         problem = error.errors()[0]
         raise typer.BadParameter(problem["msg"], param_hint=str(problem["loc"][0])) from None
-    labels = run.model().predict(file, reading).tolist()
+    with warnings.catch_warnings(record=True) as doubts:
+        labels = run.model().predict(file, reading).tolist()
+    for doubt in doubts:
+        remark(str(doubt.message))
     if format == "table":
         print("\n".join(map(printable, labels)))
     else:

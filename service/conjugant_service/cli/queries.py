@@ -93,7 +93,7 @@ def compare(
     b: Annotated[str, Argument(help="Such as optimizer=quickprop,optimizer.epsilon=2.")],
     filters: Filters = None,
     sweep: OfSweep = None,
-    metric: Annotated[str, Option(help="A cost, a correct rate, or solved.")] = "evaluations",
+    metric: Annotated[str | None, Option(help="A cost, a correct rate, or solved.")] = None,
     format: Format = "table",
 ) -> None:
     """A against B, paired by seed and by all other settings."""
@@ -119,9 +119,10 @@ def export(
     ] = None,
     group_by: GroupBy = None,
     order_by: OrderBy = None,
+    cost: Cost = "epochs",
 ) -> None:
     """Write runs, curves or the summary to a file."""
-    query = query_of(filters, sweep=sweep, group_by=group_by, order_by=order_by)
+    query = query_of(filters, sweep=sweep, group_by=group_by, order_by=order_by, cost=cost)
     if output:
         client.export(output, what, format, **query)
     else:

@@ -42,10 +42,11 @@ def run(
         else:
             show_data(format, {"counts": counts}, [counts])
         return
-    sweep = client.submit(spec)
+    sweep = client.submit(spec, start=False)
     remark(f"sweep {sweep.id}: {sweep.counts.total:,} runs, {sweep.counts.reused:,} reused")
     if detach:
         print(sweep.id)
+        _say_who_trains(client, sweep)
     else:
         follow(client, sweep)
         report(sweep, format)
@@ -114,13 +115,17 @@ def sweeps(
     show_rows(brief, "no sweeps")
 
 
+def _say_who_trains(client: "Client", sweep: "Sweep") -> None:
+    if client.is_local and sweep.is_active and sweep.record.waiting_for:
+        remark(f"`conjugant watch {sweep.id}` trains it here")
+
+
 def _control(action: str) -> Callable[..., None]:
     def control(client: "Client", sweep_id: SweepId) -> None:
         sweep = getattr(client.sweep(sweep_id), action)()
         done = f"{sweep.counts.finished:,} of {sweep.counts.total:,} runs finished"
         remark(f"sweep {sweep.id} is {sweep.state}: {done}")
-        if client.is_local and sweep.is_active and sweep.record.waiting_for:
-            remark(f"`conjugant watch {sweep.id}` trains it here")
+        _say_who_trains(client, sweep)
 
     return control
 

@@ -6,13 +6,14 @@ from dataclasses import replace
 from conjugant import figures
 from conjugant.errors import InvalidInput
 from conjugant.figures import Figure
-from conjugant.figures.facets import facet_by_method
+from conjugant.figures.facets import facet_by_method, key_of
 from conjugant.figures.parts import metric_axis
 from conjugant.figures.summaries import default_metric
+from conjugant.statistics.answers import Answer
 from conjugant.statistics.labels import words
-from conjugant_service.analysis import Answer, Curves, Profiles
+from conjugant_service.analysis import Curves, Profiles
 from conjugant_service.dashboard.results import distinct
-from conjugant_service.dashboard.selection import Selection, key_of
+from conjugant_service.dashboard.selection import Selection
 
 SUMMARY_METRICS: tuple[str, ...] = ("evaluations_median", "evaluations_mean", "ert")
 SUMMARY_METRICS += ("epochs_median", "epochs_mean")

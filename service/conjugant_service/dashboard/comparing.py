@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from conjugant.errors import InvalidInput
+from conjugant.statistics.answers import Answer
 from conjugant.statistics.labels import field_text, label, value_text, words
-from conjugant_service.analysis import Answer, Comparison
+from conjugant_service.analysis import Comparison
 from conjugant_service.dashboard.charts import named
 from conjugant_service.dashboard.results import distinct
 from conjugant_service.dashboard.selection import Control, Selection, in_order, name_of

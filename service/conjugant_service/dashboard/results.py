@@ -12,9 +12,10 @@ from cachetools import LRUCache
 
 from conjugant.arrays import Scalar
 from conjugant.statistics import COLUMNS, RunTable
+from conjugant.statistics.answers import Answer
 from conjugant.statistics.groups import group_runs
 from conjugant.statistics.labels import value_order
-from conjugant_service.analysis import Answer, Question
+from conjugant_service.analysis import Question
 from conjugant_service.dashboard.address import Address
 from conjugant_service.storage import runs
 from conjugant_service.storage.database import Database

@@ -1,11 +1,9 @@
 """One run: its figures, curves, configuration, provenance and weights."""
 
-from contextlib import suppress
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 
-from conjugant.errors import NotFound
 from conjugant.figures import run_figure, weights_figure
 from conjugant.model import Model
 from conjugant.spec.config import flatten
@@ -39,11 +37,7 @@ def _result(service: Context, run: dict[str, Any], x: str) -> dict[str, Any]:
     curve = runs.curve(service.database, run["id"])
     kept = thin(len(curve["epoch"]), CURVE_POINTS)
     figure = run_figure({name: column[kept] for name, column in curve.items()}, run["optimizer"], x)
-    # The replay is read first: if it has ended by then, its weights are there to be found.
-    replay = None
-    with suppress(NotFound):
-        replay = replays.get(service.database, run["id"])
-    stored = replays.stored_model(service.database, run["id"])
+    replay, stored = replays.with_model(service.database, run["id"])
     weights = Model.load(stored).weights if stored else []
     layers = [weights_figure(layer, at + 1) for at, layer in enumerate(weights[:LAYERS_DRAWN])]
     return {"figure": figure, "replay": replay, "layers": layers, "depth": len(weights)}

@@ -8,10 +8,10 @@ from statistics import fmean
 from typing import Any
 
 from conjugant.errors import InvalidInput
-from conjugant.figures.facets import series_fields
-from conjugant.statistics.answers import check_choice
+from conjugant.figures.facets import key_of, series_fields
+from conjugant.statistics.answers import Answer, check_choice
 from conjugant.statistics.labels import field_order, label, value_order
-from conjugant_service.analysis import Answer, Summary
+from conjugant_service.analysis import Summary
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.results import Results
 
@@ -96,10 +96,6 @@ class Selection:
         owners = {field.partition(".")[0] for field in self.method_fields}
         named = {key: name for key, name in self.summary["fixed"].items() if key in owners}
         return [named | dict(zip(self.method_fields, key, strict=True)) for key in best_first]
-
-
-def key_of(item: Answer, fields: Sequence[str]) -> tuple[Any, ...]:
-    return tuple(item[field] for field in fields)
 
 
 def in_order(settings: Sequence[Answer]) -> list[Answer]:

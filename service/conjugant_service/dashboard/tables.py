@@ -4,13 +4,14 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
+from conjugant.figures.facets import key_of
 from conjugant.formats import TextTable, comparison_table, summary_table
+from conjugant.statistics.answers import Answer
 from conjugant.statistics.labels import FAMILIES, value_text
-from conjugant_service.analysis import Answer
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.charts import named
 from conjugant_service.dashboard.rendering import Page
-from conjugant_service.dashboard.selection import Selection, in_order, key_of, name_of, standing
+from conjugant_service.dashboard.selection import Selection, in_order, name_of, standing
 
 PAGE_ROWS = 100
 MOST_ROWS, MOST_COLUMNS, LEADING_ROWS = 24, 8, 10  # on the overview

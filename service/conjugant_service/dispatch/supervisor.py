@@ -36,6 +36,7 @@ class Supervisor:
         self.role: Role = "node"
         if isinstance(job, Settings):
             self.role = "driver" if job.ray_address else "embedded"
+        self.working_folder = Path.cwd()  # what relative paths meant when the settings were read
         self.quick_failures = 0
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._supervise, daemon=True)
@@ -78,6 +79,7 @@ class Supervisor:
                 # -P keeps the user's own folder from shadowing the modules that it imports.
                 [sys.executable, "-P", "-m", "conjugant_service.dispatch"],
                 env=inherited | ray_environment(Path(folder), self.role),
+                cwd=self.working_folder,
                 stdin=subprocess.PIPE,
                 stdout=2,  # stdout is for data
                 bufsize=0,

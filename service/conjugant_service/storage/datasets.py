@@ -4,7 +4,7 @@ import re
 import time
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, delete, exists, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, delete, exists, insert, select
 
 from conjugant.catalog import Catalog
 from conjugant.datasets.uploaded import uploaded
@@ -13,7 +13,14 @@ from conjugant.spec.config import UPLOADED, digest, uploaded_version
 from conjugant.spec.grid import Plan
 from conjugant.tables.table import Table
 from conjugant_service.storage.database import Database
-from conjugant_service.storage.schema import configs, datasets, runs, table_parts, timestamp
+from conjugant_service.storage.schema import (
+    PENDING,
+    configs,
+    datasets,
+    runs,
+    table_parts,
+    timestamp,
+)
 
 PART_BYTES = 16 * 2**20
 
@@ -29,7 +36,11 @@ def check_name(name: str, catalog: Catalog) -> None:
 def add(database: Database, name: str, table: Table) -> dict[str, Any]:
     """Store the table under this name, in place of any before it. Earlier runs stay as they are."""
     # Models read new files by these names, so they are part of what a run depends on.
-    reading = [[column.name for column in table.columns], table.missing, table.not_missing]
+    reading = [
+        [(each.name, each.percent) for each in table.columns],
+        table.missing,
+        table.not_missing,
+    ]
     version = UPLOADED + digest([table.digest, reading])[:16]
     content = memoryview(table.to_bytes())
     row = {"name": name, "version": version, "created_at": time.time()}
@@ -70,25 +81,25 @@ def with_uploaded(database: Database, catalog: Catalog) -> Catalog:
 
 def remove(database: Database, name: str) -> None:
     """Delete the rows. Finished runs keep their figures, curves and weights."""
+    own = configs.c.texts["dataset"].as_string() == name
     with database.write() as connection:
-        waiting = _still_needed().where(configs.c.texts["dataset"].as_string() == name)
-        if connection.scalar(waiting.limit(1)):
-            raise Conflict(f"unfinished runs need {name}; let their sweep finish, or delete it")
+        if connection.scalar(_used_by(runs.c.status.in_(PENDING)).where(own).limit(1)):
+            raise Conflict(f"queued runs need {name}; let their sweep finish, or cancel it")
         connection.execute(delete(datasets).where(datasets.c.name == name))
-        remove_unused_tables(connection)
+        remove_unused_tables(connection, ~own)
 
 
-def _still_needed() -> Select[*tuple[Any, ...]]:
+def _used_by(which_runs: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
     version = configs.c.texts["dataset.version"].as_string()
-    unfinished = exists().where(runs.c.config_id == configs.c.id, runs.c.status != "finished")
-    return select(version).where(version.is_not(None), unfinished)
+    used = exists().where(runs.c.config_id == configs.c.id, which_runs)
+    return select(version).where(version.is_not(None), used)
 
 
-def remove_unused_tables(connection: Connection) -> None:
+def remove_unused_tables(connection: Connection, *counted_configs: ColumnElement[bool]) -> None:
+    """A table that was replaced stays while a run may still train on it."""
     unnamed = table_parts.c.version.not_in(select(datasets.c.version))
-    connection.execute(
-        delete(table_parts).where(unnamed, table_parts.c.version.not_in(_still_needed()))
-    )
+    needed = _used_by(runs.c.status != "finished").where(*counted_configs)
+    connection.execute(delete(table_parts).where(unnamed, table_parts.c.version.not_in(needed)))
 
 
 def _is_stored(connection: Connection, version: str) -> bool:

@@ -6,9 +6,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, insert, select, update
 
+from conjugant.records import NO_CODE, NO_DISPATCHER
 from conjugant.spec.config import NUMERICS
 from conjugant_service.storage.database import Database, among, disk_is_full
-from conjugant_service.storage.schema import dispatchers, lanes, replays, runs
+from conjugant_service.storage.schema import dispatchers, lanes, replays, runs, sweep_runs
 from conjugant_service.storage.statuses import move
 
 SILENCE_SECONDS = 10  # after which readers take a dispatcher for dead
@@ -18,6 +19,11 @@ def can_run(plugins: Sequence[str]) -> ColumnElement[bool]:
     """The lanes that a dispatcher with these plug-in versions may take."""
     codes = (lanes.c.dataset_code, lanes.c.optimizer_code, lanes.c.loss_code)
     return and_(lanes.c.numerics == NUMERICS, *(code.in_(["", *plugins]) for code in codes))
+
+
+def lanes_of(run_id: int | ColumnElement[Any]) -> ColumnElement[bool]:
+    same = (sweep_runs.c.sweep_id == lanes.c.sweep_id) & (sweep_runs.c.lane == lanes.c.lane)
+    return same & (sweep_runs.c.run_id == run_id)
 
 
 def _now(connection: Connection) -> float:
@@ -85,23 +91,21 @@ def _alive(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
     return connection.execute(select(dispatchers).where(recent)).all()
 
 
-def obstacle(connection: Connection, sweep_id: int | None = None) -> str | None:
-    """Why no work, or none of this sweep's, can be done now."""
+def obstacle(connection: Connection, work: ColumnElement[bool] | None = None) -> str | None:
+    """Why no work, or none in the lanes that `work` picks, can be done now."""
     if disk_is_full(connection):
         return "the database's disk is full; work goes on once there is room"
     alive = _alive(connection)
     if not alive:
-        return "no dispatcher is running"
+        return NO_DISPATCHER
     if all(each.problem for each in alive):
         return str(alive[-1].problem)
-    if sweep_id is None:
+    if work is None:
         return None
     lacked = (~can_run(each.plugins) for each in alive)
-    stuck = select(lanes.c.lane).where(
-        lanes.c.sweep_id == sweep_id, lanes.c.next_run_id.is_not(None), *lacked
-    )
+    stuck = select(lanes.c.lane).where(work, *lacked)
     if connection.scalar(stuck.limit(1)) is not None:
-        return "no dispatcher has the plug-ins or numerics that this sweep was submitted with"
+        return NO_CODE
     return None
 
 

@@ -3,11 +3,11 @@
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 from sqlalchemy import (
     BigInteger,
@@ -27,9 +27,9 @@ from conjugant.arrays import Scalar
 from conjugant.catalog import BUILT_IN, FAMILIES
 from conjugant.errors import InvalidInput, NotFound, unknown
 from conjugant.parameters import LARGEST_INTEGER
+from conjugant.records import Outcome
 from conjugant.spec.settings import SETTINGS
 from conjugant.text import is_plain
-from conjugant.training.loop import OUTCOMES
 from conjugant_service.storage.database import among
 from conjugant_service.storage.schema import (
     STATE,
@@ -44,7 +44,7 @@ from conjugant_service.storage.schema import (
     sweeps,
 )
 
-Filters: TypeAlias = Iterable[tuple[str, str]]
+Filters: TypeAlias = Sequence[tuple[str, str]]
 Condition: TypeAlias = ColumnElement[bool]
 
 RUN_FIELDS: tuple[str, ...] = ("id", "seed", "status", "outcome", "epochs", "evaluations")
@@ -57,7 +57,7 @@ SWEEP_FIELDS: dict[str, ColumnElement[Any]] = {
     "created_at": sweeps.c.created_at,
 }
 OF_SWEEP = {"sweep": "id"} | {f"sweep.{name}": name for name in list(SWEEP_FIELDS)[1:]}
-CHOICES = {"status": STATUSES, "outcome": OUTCOMES, "state": STATES}
+CHOICES = {"status": STATUSES, "outcome": get_args(Outcome), "state": STATES}
 RANGES: dict[str, Callable[[Any, Any], Condition]] = {
     "lt": operator.lt,
     "lte": operator.le,
@@ -213,6 +213,10 @@ def _setting_condition(given: Filter) -> Condition:
         if given.operator.endswith("e"):
             return beyond | (text == canonical(bound))
         return beyond & (text != canonical(bound))
+    for value in given.values:
+        if "," in value or value == "null":
+            mend = f"`{given.field}__isnull=true`" if value == "null" else f"`{given.field}__in`"
+            raise InvalidInput(f"no setting has the value {value!r:.60}; use {mend}", given.key)
     spellings = {spelling for value in given.values for spelling in _spellings(value)}
     equal = text.in_(spellings)
     return equal if given.operator == "in" else text.is_(None) | ~equal
@@ -220,7 +224,8 @@ def _setting_condition(given: Filter) -> Condition:
 
 def _spellings(text: str) -> set[str]:
     try:
-        return {text, canonical(_number(text, "")), repr(float(text))}
+        numbers = [_number(word, "") for word in text.split()]  # several, for a signal's modes
+        return {text, " ".join(map(canonical, numbers)), " ".join(repr(float(n)) for n in numbers)}
     except InvalidInput:
         return {text, text.lower()} if text in ("True", "False") else {text}
 

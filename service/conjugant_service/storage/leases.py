@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, Select, exists, select, update
 
 from conjugant.spec.config import Config
 from conjugant_service.storage.database import Database, among
-from conjugant_service.storage.dispatchers import can_run
+from conjugant_service.storage.dispatchers import can_run, lanes_of
 from conjugant_service.storage.runs import configs_by_id
 from conjugant_service.storage.schema import lanes, replays, runs, sweep_runs, sweeps
 from conjugant_service.storage.statuses import move
@@ -34,9 +34,14 @@ def _ready_sweeps(plugins: Sequence[str]) -> Select[*tuple[Any, ...]]:
     return counts.where(sweeps.c.control == "active", sweeps.c.queued > 0, open_lane).limit(1)
 
 
+def _ready_replays(plugins: Sequence[str]) -> Select[*tuple[Any, ...]]:
+    has_code = exists().where(lanes_of(replays.c.run_id), can_run(plugins))
+    return select(replays.c.run_id).where(replays.c.status == "queued", has_code)
+
+
 def has_work(database: Database, plugins: Sequence[str]) -> bool:
     with database.read() as connection:
-        replay = select(replays.c.run_id).where(replays.c.status == "queued").limit(1)
+        replay = _ready_replays(plugins).limit(1)
         return bool(connection.scalar(_ready_sweeps(plugins)) or connection.scalar(replay))
 
 
@@ -46,7 +51,7 @@ def lease(
     """Up to `tasks` leases: replays first, then from whichever sweep has had the least work."""
     leases: list[Lease] = []
     with database.write() as connection:
-        waiting = select(replays.c.run_id).where(replays.c.status == "queued").limit(tasks)
+        waiting = _ready_replays(plugins).limit(tasks)
         for run_id in connection.scalars(waiting).all():
             taken = update(replays).where(replays.c.run_id == run_id)
             connection.execute(taken.values(status="running", dispatcher_id=dispatcher_id))

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, FiniteFloat, StrictInt
-from sqlalchemy import ColumnElement, Connection, Row, and_, func, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, Select, and_, func, literal, select, tuple_
 
 from conjugant.errors import InvalidInput, unknown
 from conjugant_service.storage import runs as stored_runs
 from conjugant_service.storage import sweeps as stored_sweeps
-from conjugant_service.storage.database import Database, among
+from conjugant_service.storage.database import Database
 from conjugant_service.storage.filters import (
     RUN_FIELDS,
     SWEEP_FIELDS,
@@ -138,7 +138,10 @@ def _phases(field: str, selection: RunSelection, revision: int) -> Iterator[Phas
     own_range = [condition for name, condition in selection.of_run if name == field]
     if field == "id":
         yield Phase([runs.c.id], index=own_range)
-    elif field in ("seed", "status"):
+    elif field in ("status", "message"):
+        mend = f"filter by {field}, or order by outcome"
+        raise InvalidInput(f"{field} changes between one page and the next; {mend}", "order_by")
+    elif field == "seed":
         yield Phase([runs.c[field], runs.c.id], index=None)
     elif field in RUN_FIELDS:
         column, has_result = runs.c[field], runs.c.outcome.is_not(None)
@@ -181,14 +184,16 @@ def _read(
         query = select(*stored_runs.SHOWN, *keys).where(*phase.rule, *beyond, *conditions)
         return connection.execute(query.order_by(*sorting).limit(limit)).all()
 
-    def page_among(ids: Sequence[int]) -> Sequence[AnyRow]:
-        return page(among(runs.c.id, ids), *selection.conditions(narrowing=False)) if ids else []
+    def page_among(ids: Select[int]) -> Sequence[AnyRow]:
+        return page(runs.c.id.in_(ids.correlate(None)), *selection.conditions(narrowing=False))
+
+    def at_most(count: int, ids: Select[int]) -> bool:
+        return connection.scalar(ids.offset(count).limit(1)) is None
 
     # Where an index yields few candidates, sort those.
     for condition in (*phase.narrow, *selection.narrow):
-        ids = connection.scalars(select(runs.c.id).where(condition).limit(FEW_RUNS + 1)).all()
-        if len(ids) <= FEW_RUNS:
-            return page_among(ids)
+        if at_most(FEW_RUNS, candidates := select(runs.c.id).where(condition)):
+            return page_among(candidates.limit(FEW_RUNS))
 
     # Where many runs match, a page lies within a short stretch of the order's own index.
     tries = STRETCHES if selection.conditions() else (1, *STRETCHES)
@@ -198,10 +203,10 @@ def _read(
         order = _ordered(phase.key, descending)
         walk = select(runs.c.id).where(*phase.index, *beyond).order_by(*order)
         for length in stretches:
-            if length * min(selection.most_runs, history) >= limit * history:  # else no hope
-                ids = connection.scalars(walk.limit(length)).all()
-                if len(rows := page_among(ids)) == limit or len(ids) < length:
-                    return rows
+            if length * min(selection.most_runs, history) < limit * history:
+                continue  # too few of them can be in the chosen sweeps
+            if len(rows := page_among(walk.limit(length))) == limit or at_most(length, walk):
+                return rows
 
     # Otherwise find all the matches by the filters' indexes, and sort them.
     return page(*selection.conditions())

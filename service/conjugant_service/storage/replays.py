@@ -10,6 +10,7 @@ from conjugant.catalog import Catalog
 from conjugant.errors import Conflict, NotFound
 from conjugant.spec.config import missing_code
 from conjugant_service.storage.database import Database
+from conjugant_service.storage.dispatchers import lanes_of, obstacle
 from conjugant_service.storage.runs import finished_run, platform_of
 from conjugant_service.storage.schema import PENDING, curves, replays, runs, weights
 from conjugant_service.storage.statuses import MOST_STRIKES
@@ -25,25 +26,31 @@ def request(database: Database, run_id: int, catalog: Catalog) -> dict[str, Any]
         if connection.scalar(select(replays.c.status).where(own)) not in PENDING:
             connection.execute(delete(replays).where(own))
             connection.execute(insert(replays).values(run_id=run_id, status="queued", strikes=0))
-        return _view(connection, run_id)
+    return get(database, run_id)
 
 
 def get(database: Database, run_id: int) -> dict[str, Any]:
     with database.read() as connection:
-        return _view(connection, run_id)
+        if replay := _view(connection, run_id):
+            return replay
+    raise NotFound(f"run {run_id} has not been replayed")
 
 
-def stored_model(database: Database, run_id: int) -> bytes | None:
-    """Weights are stored with a result, or by a replay that matched it, and in no other way."""
+def with_model(database: Database, run_id: int) -> tuple[dict[str, Any] | None, bytes | None]:
+    """The latest replay, and the weights: stored with the result, or by a replay that matched."""
     with database.read() as connection:
         finished_run(connection, run_id)
-        return connection.scalar(select(weights.c.content).where(weights.c.run_id == run_id))
+        model = connection.scalar(select(weights.c.content).where(weights.c.run_id == run_id))
+        return _view(connection, run_id), model
 
 
-def _view(connection: Connection, run_id: int) -> dict[str, Any]:
+def _view(connection: Connection, run_id: int) -> dict[str, Any] | None:
     if not (row := connection.execute(select(replays).where(replays.c.run_id == run_id)).first()):
-        raise NotFound(f"run {run_id} has not been replayed")
+        return None
     shown = {name: getattr(row, name) for name in ("run_id", "status", "matches", "message")}
+    shown["waiting_for"] = (
+        obstacle(connection, lanes_of(run_id)) if row.status == "queued" else None
+    )
     return shown | {"platform": platform_of(connection, row.platform_id)}
 
 

@@ -45,6 +45,7 @@ def describe(connection: Connection, row: Row[*tuple[Any, ...]]) -> dict[str, An
     active = row.state in PENDING
     done = row.finished + row.failed - row.done_at_start
     rate = done / max(time.time() - row.started_at, 1e-3) if active and done > 0 else None
+    open_lanes = (lanes.c.sweep_id == row.id) & lanes.c.next_run_id.is_not(None)
     waiting = active and not row.running
     return {
         "id": row.id,
@@ -54,7 +55,7 @@ def describe(connection: Connection, row: Row[*tuple[Any, ...]]) -> dict[str, An
         "created_at": timestamp(row.created_at),
         "runs_per_second": rate,
         "seconds_left": rate and (row.queued + row.running) / rate,
-        "waiting_for": dispatchers.obstacle(connection, row.id) if waiting else None,
+        "waiting_for": dispatchers.obstacle(connection, open_lanes) if waiting else None,
         "spec": row.spec,
     }
 
