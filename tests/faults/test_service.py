@@ -32,7 +32,11 @@ def test_a_killed_part_is_replaced(tmp_path, gate, undisturbed, victim):
         before = server.descendants()
         named(before, victim)[0].kill()
         assert sweep.refresh().state == "running"  # the API answers meanwhile
+        # Held back, since it may otherwise be up before the old one's silence has been noticed.
+        [successor] = until(lambda: set(named(server.descendants(), DISPATCHER)) - set(before))
+        successor.suspend()
         until(server.problem, what="/readyz to tell")
+        successor.resume()
         gate.open()
         assert results_of(server.client, sweep) == undisturbed
         assert not living(before)

@@ -133,6 +133,7 @@ def test_new_rows_are_prepared_as_in_training(variant: str) -> None:
     np.testing.assert_array_equal(inputs, MODEL.transform(TABLE, EVERY_ROW))
 
 
+@pytest.mark.filterwarnings("ignore:The model has no input")
 @pytest.mark.parametrize("content", [b"?,500.5,Lima", b"size,weight,city\n,500.5,\n"])
 def test_one_row_with_gaps_and_an_unseen_category_is_read(content: bytes) -> None:
     (inputs,) = read_inputs(content, MODEL)
