@@ -16,5 +16,5 @@ def check_name(name: object, field: str) -> str:
     if not isinstance(name, str):
         raise InvalidInput("should be text; put it in quotes", field)
     if not 0 < len(name) <= LONGEST_NAME or not is_plain(name):
-        raise InvalidInput(f"should be one line of 1 to {LONGEST_NAME} characters", field)
+        raise InvalidInput(f"should be one line of 1 to {LONGEST_NAME} printable characters", field)
     return name
