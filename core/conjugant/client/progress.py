@@ -12,7 +12,7 @@ class ProgressBar:
     def __init__(self, sweep: SweepRecord, shown: bool) -> None:
         self.bar: Any = None
         if shown:
-            from tqdm.auto import tqdm
+            from tqdm import tqdm
 
             live = sys.stderr.isatty() or "ipykernel" in sys.modules
             self.bar = tqdm(
