@@ -12,15 +12,14 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from importlib.resources import files
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 from conjugant.catalog import BUILT_IN
+from conjugant.replication import experiment_spec
 from conjugant.spec.config import digest
 from conjugant.spec.grid import Plan, expand
-from conjugant.spec.reading import read_spec
 from conjugant_service.dispatch.dispatcher import Dispatcher
 from conjugant_service.dispatch.processes import kill_session
 from conjugant_service.dispatch.supervisor import short_temp_root
@@ -36,8 +35,7 @@ Sample = dict[str, Delivery]  # by configuration
 
 
 def published_grid(seeds: int) -> Plan:
-    text = (files("conjugant.replication") / "specs/published_grid.yaml").read_text()
-    return expand(read_spec(text) | {"seeds": seeds}, BUILT_IN)
+    return expand(experiment_spec("published_grid") | {"seeds": seeds}, BUILT_IN)
 
 
 def train_sample() -> Sample:

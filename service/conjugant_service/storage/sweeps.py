@@ -27,16 +27,14 @@ from conjugant_service.storage.statuses import in_another_sweep, in_sweep, move
 
 
 def sweep_row(connection: Connection, sweep_id: int) -> Row[*tuple[Any, ...]]:
-    if row := connection.execute(select(sweeps).where(sweeps.c.id == sweep_id)).first():
+    query = select(sweeps, STATE.label("state")).where(sweeps.c.id == sweep_id)
+    if row := connection.execute(query).first():
         return row
     raise NotFound(f"there is no sweep {sweep_id}")
 
 
 def sweep_view(connection: Connection, sweep_id: int) -> dict[str, Any]:
-    query = select(sweeps, STATE.label("state")).where(sweeps.c.id == sweep_id)
-    return describe(
-        connection, connection.execute(query).first() or sweep_row(connection, sweep_id)
-    )
+    return describe(connection, sweep_row(connection, sweep_id))
 
 
 def describe(connection: Connection, row: Row[*tuple[Any, ...]]) -> dict[str, Any]:
