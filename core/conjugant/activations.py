@@ -6,13 +6,13 @@ then gives a double-precision output that saturates no earlier than in double th
 """
 
 from abc import ABC, abstractmethod
+from typing import TypeAlias
 
 import numpy as np
 
-from conjugant.arrays import Array
+from conjugant.arrays import Array, constant
 
-# NumPy converts a Python number anew in every call.
-ONE, TWO = np.array(1, np.float32), np.array(2, np.float32)
+Offset: TypeAlias = Array | float  # one for each run, or one for all
 
 
 class Activation(ABC):
@@ -24,64 +24,73 @@ class Activation(ABC):
         return (self.low + 1) / 2
 
     @abstractmethod
-    def apply(self, gained: Array, out: Array) -> None:
-        """Write f(net) to `out`, given `gain` × net, which is overwritten."""
+    def apply(self, gained: Array, double: bool = False) -> Array:
+        """f(net) in the place of `gained`, which is `gain` × net, or as a new array of doubles."""
 
     @abstractmethod
-    def slope(self, outputs: Array, offset: Array | float, out: Array) -> Array:
+    def slope(self, outputs: Array, out: Array | None = None, offset: Offset = 0.0) -> Array:
         """f′ + offset."""
 
     @abstractmethod
-    def bend(self, outputs: Array, factor: Array, out: Array) -> Array:
+    def bend(self, outputs: Array, factor: Array, out: Array | None = None) -> Array:
         """−f″/2f′ × factor. For tanh that ratio is the output itself."""
 
 
-def _one_plus_exp(gained: Array, like: Array) -> Array:
-    np.exp(gained, out=gained)
-    result = gained.astype(like.dtype, copy=False)
-    return np.add(result, ONE, out=result)
+def _operand(value: Offset, like: Array) -> Array:
+    return constant(value, like.dtype) if isinstance(value, float) else value
+
+
+def _sigmoid(height: float, gained: Array, double: bool) -> Array:
+    """height / (1 + exp(gained))."""
+    np.exp(gained, gained)
+    work = gained.astype(float) if double else gained
+    work += constant(1, work.dtype)
+    return np.divide(constant(height, work.dtype), work, work)
 
 
 class Tanh(Activation):
     gain = 2.0
 
-    def apply(self, gained: Array, out: Array) -> None:
-        work = _one_plus_exp(gained, out)
-        np.subtract(ONE, np.divide(TWO, work, out=work), out=out)
+    def apply(self, gained: Array, double: bool = False) -> Array:
+        work = _sigmoid(2, gained, double)
+        return np.subtract(constant(1, work.dtype), work, work)
 
-    def slope(self, outputs: Array, offset: Array | float, out: Array) -> Array:
-        return np.subtract(1 + offset, np.square(outputs, out=out), out=out)
+    def slope(self, outputs: Array, out: Array | None = None, offset: Offset = 0.0) -> Array:
+        squares = np.square(outputs, out)
+        return np.subtract(_operand(1 + offset, squares), squares, squares)
 
-    def bend(self, outputs: Array, factor: Array, out: Array) -> Array:
-        return np.multiply(outputs, factor, out=out)
+    def bend(self, outputs: Array, factor: Array, out: Array | None = None) -> Array:
+        return np.multiply(outputs, factor, out)
 
 
 class Logistic(Activation):
     low = 0.0
     gain = -1.0
 
-    def apply(self, gained: Array, out: Array) -> None:
-        np.divide(ONE, _one_plus_exp(gained, out), out=out)
+    def apply(self, gained: Array, double: bool = False) -> Array:
+        return _sigmoid(1, gained, double)
 
-    def slope(self, outputs: Array, offset: Array | float, out: Array) -> Array:
-        np.multiply(np.subtract(ONE, outputs, out=out), outputs, out=out)
-        return np.add(out, offset, out=out)
+    def slope(self, outputs: Array, out: Array | None = None, offset: Offset = 0.0) -> Array:
+        slope = np.subtract(constant(1, outputs.dtype), outputs, out)
+        slope *= outputs
+        return np.add(slope, _operand(offset, slope), slope)
 
-    def bend(self, outputs: Array, factor: Array, out: Array) -> Array:
-        return np.multiply(np.subtract(outputs, 0.5, out=out), factor, out=out)
+    def bend(self, outputs: Array, factor: Array, out: Array | None = None) -> Array:
+        ratio = np.subtract(outputs, constant(0.5, outputs.dtype), out)
+        return np.multiply(ratio, factor, ratio)
 
 
 class Linear(Activation):
-    def apply(self, gained: Array, out: Array) -> None:
-        out[...] = gained
+    def apply(self, gained: Array, double: bool = False) -> Array:
+        return gained.astype(float) if double else gained
 
-    def slope(self, outputs: Array, offset: Array | float, out: Array) -> Array:
-        out[...] = 1 + offset
-        return out
+    def slope(self, outputs: Array, out: Array | None = None, offset: Offset = 0.0) -> Array:
+        slope = np.empty_like(outputs) if out is None else out
+        slope[...] = 1 + offset
+        return slope
 
-    def bend(self, outputs: Array, factor: Array, out: Array) -> Array:
-        out[...] = 0
-        return out
+    def bend(self, outputs: Array, factor: Array, out: Array | None = None) -> Array:
+        return np.multiply(factor, 0.0, out)
 
 
 ACTIVATIONS: dict[str, Activation] = {"tanh": Tanh(), "logistic": Logistic(), "linear": Linear()}

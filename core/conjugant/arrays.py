@@ -1,9 +1,10 @@
 """Arrays whose first axis counts the runs of a block."""
 
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -21,12 +22,48 @@ def dot(left: Array, right: Array) -> Array:
 def total(values: Array) -> Array:
     """Each run's sum over all other axes, which keep length 1 so that it broadcasts."""
     rows = values.reshape(len(values), 1, -1) if values.ndim > 2 else values
-    return np.add.reduce(rows, axis=-1, keepdims=True)
+    return np.add.reduce(rows, -1)[..., None]
 
 
+# In a block of few runs an epoch costs what its calls cost. These take a fifth of NumPy's own.
 def some(marks: Mask | bool) -> bool:
-    """`np.any` at a fifth of its cost, which counts where a block holds few runs."""
-    return bool(np.count_nonzero(marks))
+    return 1 in np.asarray(marks, bool).tobytes()
+
+
+def every(marks: Mask | bool) -> bool:
+    return 0 not in np.asarray(marks, bool).tobytes()
+
+
+def where(marks: Mask, marked: Array, unmarked: Array) -> Array:
+    """`np.where` of two arrays of one shape. If the runs agree, it is one of them, not a copy."""
+    flags = marks.tobytes()
+    if 0 not in flags:
+        return marked
+    return np.where(marks, marked, unmarked) if 1 in flags else unmarked
+
+
+@lru_cache
+def constant(value: float, dtype: DTypeLike = float) -> Array:
+    """A number as an operand. NumPy would convert a Python number anew in every call."""
+    return np.array(value, dtype)
+
+
+ZERO, HALF, ONE = constant(0), constant(0.5), constant(1)
+
+
+class Survivors:
+    """The runs that stay in a block. The last ones move into the gaps, so that few are copied."""
+
+    def __init__(self, ended: Mask) -> None:
+        kept = np.flatnonzero(~ended)
+        self.rows, self.gaps = np.arange(len(kept)), np.flatnonzero(ended[: len(kept)])
+        self.rows[self.gaps] = self.fillers = kept[len(kept) - len(self.gaps) :]
+
+    def compact(self, array: Array) -> Array:
+        """`array[self.rows]`, made in place. One row that all runs share stays as it is."""
+        if len(array) > 1:
+            array[self.gaps] = array[self.fillers]
+        return array[: len(self.rows)]
 
 
 class PerRun:
@@ -40,8 +77,8 @@ class PerRun:
         for name, array in self._arrays():
             setattr(self, name, array[rows])
 
-    def take_rows(self, other: "PerRun", where: Mask) -> None:
-        """Take `other`'s values for the runs that `where` marks."""
+    def take_rows(self, other: "PerRun", marks: Mask) -> None:
+        """Take `other`'s values for the marked runs."""
         for name, array in self._arrays():
-            mask = where.reshape((-1,) + (1,) * (array.ndim - 1))
+            mask = marks.reshape((-1,) + (1,) * (array.ndim - 1))
             setattr(self, name, np.where(mask, getattr(other, name), array))

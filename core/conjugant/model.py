@@ -73,9 +73,7 @@ class Model:
         flat = np.concatenate([layer.ravel() for layer in self.weights])
         with np.errstate(all="ignore"):
             [gained] = Network(layers, activation, [matrix], 1, self.dtype).forward(flat[None])
-            net, outputs = gained / activation.gain, np.empty(gained.shape)
-            activation.apply(gained, outputs)
-        return net, outputs
+            return gained / activation.gain, activation.apply(gained, double=True)
 
     def _prepared(self, rows: Any, reading: "ReadOptions | None") -> Array:
         from conjugant.tables.reader import frame_to_bytes, read_inputs

@@ -11,8 +11,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import DTypeLike
 
-from conjugant.activations import Activation
-from conjugant.arrays import Array
+from conjugant.activations import Activation, Offset
+from conjugant.arrays import Array, Survivors
 
 TILE_BYTES = 400_000
 # Up to this many rows, one matrix-vector product a row beats BLAS's packed matrix product.
@@ -38,15 +38,23 @@ class Layer:
     """One tile's views of one layer, made once: slicing would cost as much as a small product."""
 
     def __init__(
-        self, below: Array, matrices: Array, nets: Array, units: Array | None, pair: Array
+        self, below: Array, matrices: Array, nets: Array, units: Array, pair: Array, terms: Array
     ) -> None:
-        self.below, self.below_transposed, self.below_each = below, below.mT, below[:, None]
-        self.units = units  # None in the output layer
+        self.units = units  # the gained net inputs, and in a hidden layer then the outputs
         self.matrix, self.gained_matrix, self.gradient, self.move = matrices
         self.incoming, self.outgoing = self.matrix[..., :-1], self.matrix[..., :-1].mT
-        self.net, self.second, self.slope, self.spare = nets
-        self.pair = pair  # see `derivatives`
-        self.is_narrow = self.matrix.shape[1] <= FEW_ROWS
+        self.delta = self.first = nets[0]  # a backward pass and `derivatives` take turns
+        self.second, self.slope, self.bent = nets[1:]
+
+        width = units.shape[1]
+        self.times: np.ufunc = np.vecmat if width <= FEW_ROWS else np.matmul
+        self.as_operand = np.s_[:, None] if width <= FEW_ROWS else ...
+        self.below, self.below_transposed = below[self.as_operand], below[self.as_operand].mT
+
+        # W above V, so that one product with h′ gives a term of each derivative.
+        self.pair, self.terms, self.incoming_move = pair, terms, self.move[..., :-1]
+        self.pair_halves = pair[:, :width], pair[:, width:]
+        self.term_halves = terms[:, :width], terms[:, width:]
 
 
 class Network:
@@ -65,6 +73,7 @@ class Network:
     ) -> None:
         self.layers, self.activation, self.dtype = layers, activation, np.dtype(dtype)
         self.runs, self.patterns = runs, len(inputs[0])
+        self.gain = np.array(activation.gain, dtype)
         self.activities = [np.empty((len(inputs), layers[0] + 1, self.patterns), dtype)]
         for slot, matrix in zip(self.activities[0], inputs, strict=True):
             slot[:-1] = matrix.T
@@ -73,91 +82,91 @@ class Network:
         for activity in self.activities:
             activity[:, -1] = 1
 
-        # The weights, the same times the gain, the gradient and a direction.
-        shapes = layer_shapes(layers)
-        self.vectors = np.empty((4, runs, sum(rows * fan_in for rows, fan_in in shapes)), dtype)
+        size = sum(rows * fan_in for rows, fan_in in layer_shapes(layers))
+        self.vectors = np.empty((4, runs, size), dtype)
         self.matrices = split_layers(self.vectors, layers)
-        self.pairs = [np.empty((runs, 2 * rows, fan_in - 1), dtype) for rows, fan_in in shapes]
         run_bytes = max(layers[1:]) * self.patterns * self.dtype.itemsize
-        self.tile_size = min(runs, max(1, TILE_BYTES // run_bytes))
-        self.scratch = [np.empty((4, self.tile_size, n, self.patterns), dtype) for n in hidden]
-        self.outputs = np.zeros((4, runs, layers[-1], self.patterns), dtype)
-        self.tiles = [self._tile(start) for start in range(0, runs, self.tile_size)]
+        self.tile_size = tile = min(runs, max(1, TILE_BYTES // run_bytes))
+        self.scratch = [np.empty((4, tile, units, self.patterns), dtype) for units in hidden]
+        self.outputs = np.empty((4, runs, layers[-1], self.patterns), dtype)
+        self.pairs = [np.empty((tile, 2 * units, n), dtype) for n, units in pairwise(layers)]
+        self.terms = [np.empty((tile, 2 * units, self.patterns), dtype) for units in layers[1:]]
+        self.tiles: list[list[Layer]] = []
+        self._make_views(0)
+
+    def _make_views(self, first_tile: int) -> None:
+        self.weights, self.gained, self.gradient, self.direction = self.vectors[:, : self.runs]
+        self.moves = self.outputs[:2, : self.runs]
+        self.net = self.moves[0]
+        starts = range(first_tile * self.tile_size, self.runs, self.tile_size)
+        self.tiles[first_tile:] = map(self._tile, starts)
 
     def _tile(self, start: int) -> list[Layer]:
-        rows = slice(start, min(start + self.tile_size, self.runs))
+        count = min(self.tile_size, self.runs - start)
+        rows = slice(start, start + count)
         activities = [each if len(each) == 1 else each[rows] for each in self.activities]
-        nets = [*(each[:, : rows.stop - start] for each in self.scratch), self.outputs[:, rows]]
-        units = [*(each[:, :-1] for each in activities[1:]), None]
-        parts = zip(activities, self.matrices, nets, units, self.pairs, strict=True)
-        return [
-            Layer(below, w[:, rows], net, own, pair[rows]) for below, w, net, own, pair in parts
-        ]
+        nets = [*(each[:, :count] for each in self.scratch), self.outputs[:, rows]]
+        units = [*(each[:, :-1] for each in activities[1:]), self.net[rows]]
+        matrices = [each[:, rows] for each in self.matrices]
+        pairs, terms = ([each[:count] for each in kind] for kind in (self.pairs, self.terms))
+        return list(map(Layer, activities, matrices, nets, units, pairs, terms))
 
-    def keep_rows(self, rows: Array) -> None:
-        """Keep these runs, copying only those that change place."""
-        moved = np.flatnonzero(rows != np.arange(len(rows)))
-        for state in (*self.activities, self.vectors[0]):
-            if len(state) > 1:
-                state[moved] = state[rows[moved]]
-        self.runs, last = len(rows), (len(rows) - 1) // self.tile_size
-        self.tiles[last:] = [self._tile(last * self.tile_size)]
+    def keep(self, survivors: Survivors) -> None:
+        for state in (*self.activities, self.weights):
+            survivors.compact(state)
+        self.runs = len(survivors.rows)
+        self._make_views((self.runs - 1) // self.tile_size)
 
     def forward(self, weights: Array) -> Array:
         """The output units' net inputs times the activation's gain. Keeps the hidden activities."""
-        own = self.vectors[0, : self.runs]
-        own[:] = weights
-        np.multiply(own, self.activation.gain, out=self.vectors[1, : self.runs])
+        self.weights[...] = weights
+        np.multiply(self.weights, self.gain, self.gained)
         for tile in self.tiles:
             for layer in tile:
-                np.matmul(layer.gained_matrix, layer.below, out=layer.net)
-                if layer.units is not None:
-                    self.activation.apply(layer.net, layer.units)
-        return self.outputs[0, : self.runs]
+                layer.times(layer.gained_matrix, layer.below, layer.units)
+                if layer is not tile[-1]:
+                    self.activation.apply(layer.units)
+        return self.net
 
-    def backward(self, output_delta: Array, offset: Array | float) -> Array:
+    def backward(self, output_delta: Array, offset: Offset) -> Array:
         """The gradient at the last forward pass, from its derivatives by the output net inputs."""
-        self.outputs[0, : self.runs] = output_delta
+        self.net[...] = output_delta.reshape(self.net.shape)
         for index, tile in enumerate(self.tiles):
-            start, above = index * self.tile_size, tile[-1]
+            start, above = index * self.tile_size, None
             shift = offset if isinstance(offset, float) else offset[start : start + self.tile_size]
             for layer in reversed(tile):
-                delta = layer.net
-                if layer.units is not None:
-                    np.matmul(above.outgoing, above.net, out=delta)
-                    delta *= self.activation.slope(layer.units, shift, layer.slope)
-                if layer.is_narrow:
-                    np.matvec(layer.below_each, delta, out=layer.gradient)
-                else:
-                    np.matmul(delta, layer.below_transposed, out=layer.gradient)
+                if above:
+                    np.matmul(above.outgoing, above.delta, layer.delta)
+                    layer.delta *= self.activation.slope(layer.units, layer.slope, shift)
+                layer.times(layer.delta, layer.below_transposed, layer.gradient)
                 above = layer
-        return self.vectors[2, : self.runs]
+        return self.gradient
 
-    def derivatives(self, direction: Array) -> tuple[Array, Array]:
-        """z′ and −z″/2 of the output net inputs z along `direction`.
+    def derivatives(self, direction: Array) -> Array:
+        """z′ and −z″/2 of the output net inputs z along `direction`, stacked.
 
         With z = Wh and the direction's matrix V: z′ = Vh + Wh′ and z″ = 2Vh′ + Wh″, and for
         h = f(z): h′ = f′z′ and h″ = f″z′² + f′z″. The inputs do not move. Carrying −z″/2 and
         −h″/2 spares a pass over the hidden units.
         """
-        self.vectors[3, : self.runs] = direction
-        # W above V, so that one product with h′ gives a term of each derivative.
-        for pair, matrices in zip(self.pairs[1:], self.matrices[1:], strict=True):
-            halves = (matrices[0, : self.runs, :, :-1], matrices[3, : self.runs, :, :-1])
-            np.concatenate(halves, axis=1, out=pair[: self.runs])
+        self.direction[...] = direction
         for tile in self.tiles:
-            np.matmul(tile[0].move, tile[0].below, out=tile[0].net)
+            lowest = tile[0]
+            lowest.times(lowest.move, lowest.below, lowest.first)
+            if len(tile) == 1:
+                lowest.second[...] = 0
             for lower, layer in pairwise(tile):
-                assert lower.units is not None
-                slope = self.activation.slope(lower.units, 0.0, lower.slope)
-                second = self.activation.bend(lower.units, lower.net, lower.spare)
-                first = np.multiply(lower.net, slope, out=lower.net)
-                second *= first
-                if lower is not tile[0]:
-                    second += np.multiply(lower.second, slope, out=lower.second)
-                terms, width = layer.pair @ first, layer.net.shape[1]
-                np.matmul(layer.move, layer.below, out=layer.net)
-                layer.net += terms[:, :width]
-                np.matmul(layer.incoming, second, out=layer.second)
-                layer.second -= terms[:, width:]
-        return self.outputs[0, : self.runs], self.outputs[1, : self.runs]
+                slope = self.activation.slope(lower.units, lower.slope)
+                second = self.activation.bend(lower.units, lower.first, lower.bent)
+                lower.first *= slope
+                second *= lower.first
+                if lower is not lowest:
+                    second += np.multiply(lower.second, slope, lower.second)
+                layer.pair_halves[0][...] = layer.incoming
+                layer.pair_halves[1][...] = layer.incoming_move
+                np.matmul(layer.pair, lower.first, layer.terms)
+                layer.times(layer.move, layer.below, layer.first)
+                layer.first += layer.term_halves[0]
+                layer.times(layer.incoming, second[layer.as_operand], layer.second)
+                layer.second -= layer.term_halves[1]
+        return self.moves

@@ -7,12 +7,12 @@ from typing import ClassVar
 import numpy as np
 
 from conjugant.activations import Activation
-from conjugant.arrays import Array, Mask, PerRun, dot
+from conjugant.arrays import Array, Mask, PerRun, Survivors, dot
 from conjugant.components import Component
 
 
 @dataclass
-class Fit(PerRun):
+class Fit:
     """How a block's outputs meet their targets, as read-only (runs, outputs, patterns) arrays."""
 
     outputs: Array
@@ -20,9 +20,19 @@ class Fit(PerRun):
     activation: Activation
     net: Array | None = None  # the output units' net inputs, for a loss that is `on_net_input`
 
+    def __post_init__(self) -> None:
+        self.squares = dot(self.errors, self.errors)  # each run's Σ e²
+
     @property
     def targets(self) -> Array:
         return self.outputs - self.errors
+
+    def keep(self, survivors: Survivors) -> None:
+        self.outputs, self.errors, self.squares = map(
+            survivors.compact, (self.outputs, self.errors, self.squares)
+        )
+        if self.net is not None:
+            self.net = survivors.compact(self.net)
 
 
 class Loss(Component, PerRun, ABC):

@@ -25,4 +25,4 @@ class CrossEntropy(Loss):
         return total(np.maximum(odds_against, 0) - np.log(likelier)), fit.errors
 
     def curvature(self, fit: Fit, move: Array) -> Array:
-        return dot(fit.activation.slope(fit.outputs, 0.0, np.empty_like(move)) * move, move)
+        return dot(fit.activation.slope(fit.outputs) * move, move)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from conjugant.arrays import Array, Mask, dot, some, total
+from conjugant.arrays import HALF, Array, Mask, dot, some, total
 from conjugant.losses.base import Fit, Loss
 from conjugant.parameters import real
 
@@ -14,24 +14,21 @@ class Exponential(Loss):
     beta: Array = real(0.9, "Tolerated error; halves whenever every error is within it.", ge=0)
 
     def evaluate(self, fit: Fit) -> tuple[Array, Array]:
-        terms = np.square(fit.errors)
-        terms -= self.beta**2
-        terms *= self.alpha
-        np.exp(terms, out=terms)
-        self.terms = terms
-        gradient = terms * fit.errors
-        gradient *= self.alpha
-        return total(terms) / 2, gradient
+        gradient = self.alpha * fit.errors
+        self.terms = terms = gradient * fit.errors
+        terms -= self.alpha * np.square(self.beta)
+        gradient *= np.exp(terms, terms)
+        return total(terms) * HALF, gradient
 
     def curvature(self, fit: Fit, move: Array) -> Array:
-        along = fit.errors * move
-        return self.alpha * (
-            dot(self.terms * move, move) + 2 * self.alpha * dot(self.terms * along, along)
-        )
+        weighted = self.terms * move
+        steepening = 2.0 * self.alpha * dot(weighted * fit.errors, move * fit.errors)
+        return self.alpha * (dot(weighted, move) + steepening)
 
     def adapt(self, epoch: int, largest_error: Array) -> Mask:
-        # Below 1e-8, β² is lost to rounding, and halving it would only restart the optimizer.
-        within = (largest_error <= self.beta) & (self.beta > 1e-8)
+        within = largest_error <= self.beta
         if some(within):
+            # Below 1e-8, β² is lost to rounding, and halving it would only restart the optimizer.
+            within &= self.beta > 1e-8
             self.beta = np.where(within, self.beta / 2, self.beta)
         return within

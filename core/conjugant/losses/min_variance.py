@@ -1,6 +1,6 @@
 import numpy as np
 
-from conjugant.arrays import Array, dot, total
+from conjugant.arrays import HALF, ONE, Array, dot
 from conjugant.losses.base import Fit, Loss
 from conjugant.parameters import real
 
@@ -14,20 +14,14 @@ class MinVariance(Loss):
     eta: Array = real(1.5, "Weight of the variance of the squared errors.", ge=0)
 
     def evaluate(self, fit: Fit) -> tuple[Array, Array]:
-        squares, spread = _spread(fit.errors)
-        value = (squares + self.eta * dot(spread, spread)) / 2
-        spread *= 2 * self.eta
-        spread += 1
-        return value, np.multiply(spread, fit.errors, out=spread)
+        self.spread = np.square(fit.errors)
+        self.spread -= fit.squares / fit.errors[0].size
+        gradient = self.spread * (2.0 * self.eta)
+        gradient += ONE
+        gradient *= fit.errors
+        return (fit.squares + self.eta * dot(self.spread, self.spread)) * HALF, gradient
 
     def curvature(self, fit: Fit, move: Array) -> Array:
         along, moved = fit.errors * move, np.square(move)
-        centred = dot(along, along) - total(along) ** 2 / along[0].size
-        return total(moved) + self.eta * (2 * dot(_spread(fit.errors)[1], moved) + 4 * centred)
-
-
-def _spread(errors: Array) -> tuple[Array, Array]:
-    """Σ e², and e² − mean e²."""
-    squares, spread = dot(errors, errors), np.square(errors)
-    spread -= squares / errors[0].size
-    return squares, spread
+        centred = dot(along, along) - np.square(dot(fit.errors, move)) / along[0].size
+        return dot(move, move) + self.eta * (2.0 * dot(self.spread, moved) + 4.0 * centred)

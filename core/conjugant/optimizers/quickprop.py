@@ -1,6 +1,6 @@
 import numpy as np
 
-from conjugant.arrays import Array
+from conjugant.arrays import ZERO, Array, some
 from conjugant.objective import Objective, Point
 from conjugant.optimizers.base import Optimizer
 from conjugant.parameters import flag, real
@@ -19,25 +19,30 @@ class Quickprop(Optimizer):
     prime_offset: Array = real(0.1, "Added to the activation's derivative.", ge=0)
     split_epsilon: bool = flag(True, "Divide ε by the unit's fan-in, bias included.")
 
+    rate: Array | None = None  # ε for each weight
+
     def slope_offset(self) -> Array:
         return self.prime_offset
 
     def start(self, here: Point) -> None:
-        self.step = np.zeros_like(here.weights)
-        self.slope = np.zeros_like(here.weights)
+        self.step = self.slope = np.zeros(here.weights.shape)
+        self.steep = self.mu / (1 + self.mu)  # a slope that keeps more would outgrow μ
 
     def propose(self, here: Point, objective: Objective) -> Array:
-        slope = -here.gradient - self.decay * here.weights
+        if self.rate is None:
+            self.rate = self.epsilon / objective.fan_in if self.split_epsilon else self.epsilon
+        slope = -here.gradient
+        if some(self.decay):
+            slope -= self.decay * here.weights
         heading = np.sign(self.step)
         now, before = heading * slope, heading * self.slope  # slopes along the last step
 
         # Two equal slopes have no parabola: the infinite divisor leaves that term out.
         drop = before - now
-        drop[drop == 0] = np.inf
-        growth = np.where(now > before * (self.mu / (1 + self.mu)), self.mu, now / drop)
+        np.putmask(drop, now == before, np.inf)
+        growth = np.where(now > before * self.steep, self.mu, now / drop)
 
-        rate = self.epsilon / objective.fan_in if self.split_epsilon else self.epsilon
         # With no last step `now` is 0, so this is then a plain gradient step.
-        self.step = growth * self.step + rate * slope * (now >= 0)
+        self.step = growth * self.step + self.rate * slope * (now >= ZERO).astype(float)
         self.slope = slope
         return here.weights + self.step

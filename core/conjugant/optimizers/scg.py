@@ -1,6 +1,6 @@
 import numpy as np
 
-from conjugant.arrays import Array, Mask, dot, some
+from conjugant.arrays import ONE, Array, Mask, constant, dot, every, some, where
 from conjugant.objective import Objective, Point
 from conjugant.optimizers.base import Optimizer
 from conjugant.parameters import choice, real
@@ -32,10 +32,9 @@ class ScaledConjugateGradient(Optimizer):
     def start(self, here: Point) -> None:
         self.p = -here.gradient
         self.lam = self.lambda_1
-        self.lam_bar = np.zeros_like(here.value)
-        self.delta = np.zeros_like(here.value)
+        self.lam_bar = self.delta = self.zero = np.zeros_like(here.value)
         self.success = np.ones_like(here.value, bool)
-        self.k = np.zeros_like(here.value, int)
+        self.k = np.zeros_like(here.value)
 
     def propose(self, here: Point, objective: Objective) -> Array:
         p, r = self.p, -here.gradient
@@ -44,20 +43,18 @@ class ScaledConjugateGradient(Optimizer):
         # After a success, measure the curvature along the new direction.
         delta = self.delta
         if some(self.success):
-            delta = np.where(self.success, self._curvature(here, objective), delta)
+            delta = where(self.success, self._curvature(here, objective), delta)
 
         # Scale it, and where it is not positive, raise λ until it is.
         delta = delta + (self.lam - self.lam_bar) * p_squared
-        indefinite = delta <= 0
-        if some(indefinite):
+        if some(indefinite := delta <= self.zero):
             raised = 2 * (self.lam - delta / p_squared)
-            delta = np.where(indefinite, -delta + self.lam * p_squared, delta)
-            self.lam = np.where(indefinite, raised, self.lam)
+            delta = where(indefinite, -delta + self.lam * p_squared, delta)
+            self.lam = where(indefinite, raised, self.lam)
 
         # Step to the minimum of the quadratic model. With no slope or no trust left, stay.
         self.delta, self.mu = delta, dot(p, r)
-        self.alpha = self.mu / delta
-        self.alpha[(self.mu == 0) | np.isinf(self.lam)] = 0
+        self.alpha = where((self.mu == self.zero) | np.isinf(self.lam), self.zero, self.mu / delta)
         return here.weights + self.alpha * p
 
     def _curvature(self, here: Point, objective: Objective) -> Array:
@@ -69,20 +66,20 @@ class ScaledConjugateGradient(Optimizer):
 
     def accept(self, here: Point, trial: Point) -> Mask:
         # Δ = 2δ(E(w) − E(w + αp))/μ², written with α = μ/δ because μ² may overflow.
-        comparison = 2 * (here.value - trial.value) / (self.alpha * self.mu)
-        comparison = np.fmax(comparison, WORST_COMPARISON)
-        self.success = success = comparison >= 0
-        self.k = self.k + 1
+        comparison = 2.0 * (here.value - trial.value) / (self.alpha * self.mu)
+        self.success = success = comparison >= self.zero
 
         # On success take the next conjugate direction, or restart every n-th epoch.
-        r, new_r = -here.gradient, -trial.gradient
-        beta = (dot(new_r, new_r) - dot(new_r, r)) / self.mu
-        beta[self.k % r.shape[1] == 0] = 0
-        self.p = np.where(success, new_r + beta * self.p, self.p)
-        self.lam_bar = np.where(success, 0, self.lam)
+        self.k = self.k + ONE
+        restart = self.k == constant(self.p.shape[1])
+        self.k = where(restart, self.zero, self.k)
+        beta = dot(trial.gradient, trial.gradient - here.gradient) / self.mu  # (|r′|² − r′ᵀr)/μ
+        self.p = where(success, where(restart, self.zero, beta) * self.p - trial.gradient, self.p)
+        self.lam_bar = where(success, self.zero, self.lam)
 
         # Trust the model more where it predicted well, and less where it did badly.
-        lam = np.where(comparison >= 0.75, self.lam / 4, self.lam)
-        growth = self.delta * (1 - comparison) / self.p_squared
-        self.lam = np.where(comparison < 0.25, lam + growth, lam)
+        self.lam = where(comparison >= 0.75, self.lam / 4.0, self.lam)
+        if not every(fair := comparison >= 0.25):
+            growth = self.delta * (1.0 - np.fmax(comparison, WORST_COMPARISON)) / self.p_squared
+            self.lam = where(fair, self.lam, self.lam + growth)
         return success

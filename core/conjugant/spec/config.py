@@ -26,7 +26,7 @@ Config: TypeAlias = dict[str, Any]
 
 # Raise this with any change that alters a built-in component's results: old runs are then kept,
 # but not reused.
-NUMERICS = 1
+NUMERICS = 2
 UPLOADED = "data-"  # how the version of an uploaded data set begins
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 from cachetools import LRUCache
@@ -23,8 +23,10 @@ from conjugant.training.result import Result
 from conjugant.training.scoring import Scorer
 
 DATA_STREAM, WEIGHT_STREAM = 0, 1
-BLOCK_BYTES = 32 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
+BLOCK_BYTES = 24 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
 SHARED_DATA_BYTES = 2**20  # larger data is never copied for each run of a block
+# NumPy copies rows shorter than this through a buffer when it broadcasts, at twice the cost.
+BUFFERED_ITEMS = 1024
 
 _recent_data: LRUCache[tuple[str, int], tuple[Data, int]] = LRUCache(
     128 * 2**20, getsizeof=lambda entry: min(entry[1] + 2000, 128 * 2**20)
@@ -79,12 +81,13 @@ def train_runs(runs: Sequence[Run], catalog: Catalog) -> Iterator[tuple[int, Res
         groups[data_key(run) if shares_data else None].append(position)
     for group in groups.values():
         blocks = min(len(group), -(-len(group) * run_bytes // BLOCK_BYTES))
-        for positions in np.array_split(group, blocks):
+        for start, stop in pairwise(len(group) * each // blocks for each in range(blocks + 1)):
+            positions = group[start:stop]
             block = [runs[position] for position in positions]
             data = [data_for(run, catalog) for run in block]
-            weights = np.stack([initial_weights(run, size, catalog) for run in block])
+            weights = np.array([initial_weights(run, size, catalog) for run in block])
             results = train_together([run.config for run in block], data, weights, size, catalog)
-            yield from zip(positions.tolist(), results, strict=True)
+            yield from zip(positions, results, strict=True)
 
 
 def assemble(
@@ -115,6 +118,7 @@ def train_together(
     stopping = Stopping(first["stop"], first["max_epochs"], first["patience"])
     # Overflow is no fault here: it is a refused step or a diverged run.
     with np.errstate(all="ignore"):
+        np.setbufsize(BUFFERED_ITEMS)  # until the end of this `with`
         objective, optimizer = assemble(configs, data, size, catalog)
         endings = sorted(
             train_block(objective, optimizer, weights, stopping), key=lambda e: e.index
@@ -138,8 +142,8 @@ def _result(ending: Ending, config: Config, data: Data, size: Size, train: Score
     test_rate, dtype = None, train.network.dtype
     if data.test and train.classified:
         test = Scorer(size.layers, train.activation, [data.test], dtype)
-        test.score(ending.weights[None], measures := np.empty((1, 2)))
-        test_rate = float(measures[0, 1])
+        test.score(ending.weights[None], right := np.empty(1))
+        test_rate = right.item() / test.network.patterns
     classes = data.classes
     if classes is None and data.train.targets is None:
         classes = tuple(range(max(2, size.layers[-1])))

@@ -9,18 +9,16 @@ from time import perf_counter
 
 import numpy as np
 
-from conjugant.arrays import Array, Mask, PerRun, some
+from conjugant.arrays import Array, Mask, PerRun, Survivors, every, some
 from conjugant.curves import COLUMNS
-from conjugant.losses.base import Loss
 from conjugant.objective import Point
 from conjugant.optimizers.base import Optimizer
 from conjugant.training.network_objective import (
     EVALUATIONS,
     LARGEST_ERROR,
-    LOSS,
-    RATE,
-    VALIDATION_ERROR,
-    VALIDATION_RATE,
+    RIGHT,
+    VALIDATION_RIGHT,
+    VALIDATION_SQUARES,
     NetworkObjective,
 )
 
@@ -65,7 +63,7 @@ class Progress(PerRun):
 
     def validate(self, epoch: int, here: Point, classified: bool) -> None:
         """The best epoch is the first with the highest rate, or without classes the least error."""
-        error, rate = here.measures[:, VALIDATION_ERROR], here.measures[:, VALIDATION_RATE]
+        error, rate = here.measures[:, VALIDATION_SQUARES], here.measures[:, VALIDATION_RIGHT]
         lower, higher = error < self.best_error, rate > self.best_rate
         best = higher if classified else lower
         self.best_weights[best], self.best_epoch[best] = here.weights[best], epoch
@@ -101,14 +99,13 @@ def train_block(
     optimizer.start(here)
 
     for epoch in range(stopping.max_epochs + 1):
-        here.measures[:, : EVALUATIONS + 1] = objective.evaluations
+        here.measures[:, EVALUATIONS, None] = objective.evaluations
         history.recent.append(here.measures)
         if objective.validation:
             progress.validate(epoch, here, objective.validation.classified)
 
-        reasons = _reasons_to_end(epoch, here, progress, stopping, loss)
-        ended = reduce(operator.or_, reasons.values())
-        if some(ended):
+        if reasons := _reasons_to_end(epoch, here, progress, stopping, objective):
+            ended = reduce(operator.or_, reasons.values())
             # The block's time is shared evenly by the runs that were in it.
             seconds += (perf_counter() - clock) / len(ended)
             history.file(progress.index)
@@ -117,21 +114,22 @@ def train_block(
                 yield Ending(
                     index,
                     next(outcome for outcome, marks in reasons.items() if marks[row]),
-                    history.table[index, : epoch + 1].T.copy(),
+                    (history.table[index, : epoch + 1] / objective.curve_scales).T.copy(),
                     (progress.best_weights if validated else here.weights)[row].copy(),
                     int(progress.best_epoch[row]) if validated else None,
                     seconds,
                 )
             if ended.all():
                 return
-            clock, rows = perf_counter(), _survivors(ended)
-            for part in (objective, optimizer, here, progress):
-                part.keep_rows(rows)
+            clock, survivors = perf_counter(), Survivors(ended)
+            objective.keep(survivors)
+            for part in (optimizer, here, progress):
+                part.keep_rows(survivors.rows)
         elif len(history.recent) == FILED_EVERY:
             history.file(progress.index)
 
         changed = loss.adapt(epoch, here.measures[:, LARGEST_ERROR, None, None])
-        if some(changed):
+        if changed is not False and some(changed):
             changed = np.broadcast_to(np.ravel(changed), len(here.value))
             here = _restart(objective, optimizer, here, changed)
             progress.still_epochs[changed] = 0
@@ -139,16 +137,22 @@ def train_block(
 
 
 def _reasons_to_end(
-    epoch: int, here: Point, progress: Progress, stopping: Stopping, loss: Loss
+    epoch: int, here: Point, progress: Progress, stopping: Stopping, objective: NetworkObjective
 ) -> dict[str, Mask]:
-    """By outcome, the runs that have reached it. Of several, the first counts."""
-    reasons = {"diverged": progress.wild | ~np.isfinite(here.measures[:, LOSS])}
-    if stopping.rule == "solved":
-        reasons["solved"] = here.measures[:, RATE] == 1
-    elif stopping.rule == "validation":
-        reasons["stopped"] = progress.last_gain <= epoch - stopping.patience
+    """Each outcome that some runs have reached, with those runs. Of several, the first counts."""
+    reasons = {}
+    if not every(finite := np.isfinite(here.value)) or some(progress.wild):
+        reasons["diverged"] = ~finite[:, 0] | progress.wild
+    if stopping.rule == "solved" and some(solved := here.measures[:, RIGHT] == objective.patterns):
+        reasons["solved"] = solved
+    if stopping.rule == "validation" and some(
+        stopped := progress.last_gain <= epoch - stopping.patience
+    ):
+        reasons["stopped"] = stopped
     if progress.still:
-        reasons["stalled"] = (progress.still_epochs >= STILL_EPOCHS) & np.ravel(loss.settled())
+        stalled = (progress.still_epochs >= STILL_EPOCHS) & np.ravel(objective.loss.settled())
+        if some(stalled):
+            reasons["stalled"] = stalled
     if epoch == stopping.max_epochs:
         reasons["budget"] = np.ones(len(here.value), bool)
     return reasons
@@ -158,21 +162,25 @@ def _step(
     objective: NetworkObjective, optimizer: Optimizer, here: Point, progress: Progress
 ) -> Point:
     weights = optimizer.propose(here, objective)
-    if np.shape(weights) != here.weights.shape or weights is here.weights:
+    if getattr(weights, "shape", None) != here.weights.shape or weights is here.weights:
         raise ValueError(f"`propose` must return a new array of shape {here.weights.shape}")
     trial = objective.evaluate(weights)
     accepted = optimizer.accept(here, trial)
     if progress.still or some(trial.value == here.value):  # else every run has moved
-        progress.still_epochs = (progress.still_epochs + 1) * (weights == here.weights).all(axis=1)
-        progress.still = some(progress.still_epochs > 0)
+        still = np.logical_and.reduce(weights == here.weights, 1)
+        progress.still = some(still)
+        progress.still_epochs = (progress.still_epochs + still) * still
 
-    squares = np.vecdot(weights, weights)
-    progress.wild = ~(squares <= LONGEST_WEIGHTS**2)
-    if accepted is not True and some(refused := np.logical_not(accepted)):
-        # A refused trial may lie anywhere, but a NaN in it means that the optimizer is lost.
-        refused = np.broadcast_to(refused.ravel(), len(weights))
-        progress.wild &= ~refused | np.isnan(squares)
+    refused = None
+    if accepted is not True and not every(accepted):
+        refused = np.broadcast_to(np.logical_not(accepted).ravel(), len(weights))
         trial.take_rows(here, refused)
+    if not np.vdot(weights, weights) <= LONGEST_WEIGHTS**2 / 2:  # else no run's are too long
+        squares = np.vecdot(weights, weights)
+        progress.wild = ~(squares <= LONGEST_WEIGHTS**2)
+        if refused is not None:
+            # A refused trial may lie anywhere, but a NaN in it means that the optimizer is lost.
+            progress.wild &= ~refused | np.isnan(squares)
     return trial
 
 
@@ -181,15 +189,8 @@ def _restart(
 ) -> Point:
     """Renew value, gradient and optimizer state where the loss has changed."""
     here = objective.evaluate(here.weights, changed[:, None])
-    fresh = copy(optimizer)
+    fresh = optimizer if every(changed) else copy(optimizer)
     fresh.start(here)
-    optimizer.take_rows(fresh, changed)
+    if fresh is not optimizer:
+        optimizer.take_rows(fresh, changed)
     return here
-
-
-def _survivors(ended: Mask) -> Array:
-    """The rows to keep, with the last ones moved into the gaps so that little is copied."""
-    kept = np.flatnonzero(~ended)
-    rows = np.arange(len(kept))
-    rows[ended[: len(kept)]] = kept[kept >= len(kept)]
-    return rows

@@ -6,20 +6,24 @@ stay double: a float32 output saturates to a derivative of exactly 0, which chan
 
 import numpy as np
 
-from conjugant.arrays import Array, Mask, dot, some
+from conjugant.activations import Offset
+from conjugant.arrays import ONE, Array, Mask, Survivors, constant, dot, every, some
 from conjugant.losses.base import Fit, Loss
 from conjugant.network import layer_shapes
 from conjugant.objective import Point
 from conjugant.training.scoring import Scorer
 
-# The columns of `Point.measures`. All but the last are the curve's, in its order.
-EVALUATIONS, LOSS, ERROR, RATE, VALIDATION_ERROR, VALIDATION_RATE, LARGEST_ERROR = range(7)
+# The columns of `Point.measures`. All but the last are the curve's, times `curve_scales`.
+EVALUATIONS, LOSS, SQUARES, RIGHT, VALIDATION_SQUARES, VALIDATION_RIGHT, LARGEST_ERROR = range(7)
+TINY = constant(1e-300)
 
 
 class NetworkObjective:
-    # Of the last pass: the weights, the fit, and the loss's derivative by the output net inputs.
+    # Of the last pass: the weights, the fit, and by the output net inputs the derivatives of the
+    # outputs and of the loss.
     weights: Array
     fit: Fit
+    slope: Array | None = None
     delta: Array
 
     def __init__(
@@ -29,43 +33,58 @@ class NetworkObjective:
         self.network = train.network
         shapes = layer_shapes(self.network.layers)
         self.fan_in = np.concatenate([np.full(rows * fan, float(fan)) for rows, fan in shapes])
+        self.patterns = constant(self.network.patterns)
+        self.curve_scales = np.ones(LARGEST_ERROR)
+        for column, scorer in ((SQUARES, train), (VALIDATION_SQUARES, validation)):
+            if scorer:
+                self.curve_scales[column : column + 2] = (
+                    scorer.targets[0].size,
+                    scorer.network.patterns,
+                )
         self.evaluations = np.zeros((self.network.runs, 1))
         # Rounded as the hidden units need it, and a plain number where all runs have the same.
         offsets = np.zeros(1) if slope_offset is None else slope_offset.reshape(-1, 1, 1)
-        self.offsets: Array | float = offsets.astype(self.network.dtype)
+        self.offsets: Offset = offsets.astype(self.network.dtype)
         if (offsets == offsets[0]).all():
             self.offsets = float(self.offsets.flat[0])
 
-    def keep_rows(self, rows: Array) -> None:
-        for part in (self.loss, self.train, self.validation, self.fit):
-            if part is not None:
-                part.keep_rows(rows)
+    def keep(self, survivors: Survivors) -> None:
+        rows = survivors.rows
+        self.loss.keep_rows(rows)
+        for part in (self.train, self.validation, self.fit):
+            if part:
+                part.keep(survivors)
         self.evaluations, self.weights = self.evaluations[rows], self.weights[rows]
-        self.delta = self.delta[rows]
+        if self.slope is None:
+            self.delta = self.delta[rows]  # the loss's own array
+        else:
+            self.slope, self.delta = survivors.compact(self.slope), survivors.compact(self.delta)
         if not isinstance(self.offsets, float):
             self.offsets = self.offsets[rows]
 
     def evaluate(self, weights: Array, needed: Mask | bool = True) -> Point:
-        self.evaluations += needed
-        self.weights, patterns = weights, self.network.patterns
-        measures = np.zeros((len(weights), LARGEST_ERROR + 1))
-        self.fit = fit = self.train.score(weights, measures[:, ERROR:], self.loss.on_net_input)
+        self._count(needed)
+        self.weights, measures = weights, np.zeros((len(weights), LARGEST_ERROR + 1))
+        self.fit = fit = self.train.score(weights, measures[:, RIGHT], self.loss.on_net_input)
+        measures[:, SQUARES] = fit.squares[:, 0, 0]
         if self.validation:
-            self.validation.score(weights, measures[:, VALIDATION_ERROR:])
+            held_out = self.validation.score(weights, measures[:, VALIDATION_RIGHT])
+            measures[:, VALIDATION_SQUARES] = held_out.squares[:, 0, 0]
         if self.loss.watches_errors:
             sizes = np.abs(fit.errors).reshape(len(weights), -1)
-            np.maximum.reduce(sizes, axis=1, out=measures[:, LARGEST_ERROR])
+            measures[:, LARGEST_ERROR] = np.maximum.reduce(sizes, 1)
 
         value, self.delta = self.loss.evaluate(fit)
-        measures[:, LOSS : LOSS + 1] = value = value.reshape(-1, 1) / patterns
+        measures[:, LOSS, None] = value = value.reshape(-1, 1) / self.patterns
         if not self.loss.on_net_input:
             offset = self.offsets if isinstance(self.offsets, float) else self.offsets.astype(float)
-            slope = fit.activation.slope(fit.outputs, offset, np.empty(fit.outputs.shape))
-            self.delta = np.multiply(slope, self.delta, out=slope)
+            self.slope = fit.activation.slope(fit.outputs, offset=offset)
+            self.delta = self.slope * self.delta
         # A steep loss's derivative leaves float32's range, so it goes back at unit length.
-        shrink = _inverse_length(self.delta)
-        gradient = self.network.backward(self.delta * shrink, self.offsets).astype(float)
-        gradient /= shrink[:, 0] * patterns
+        delta = self.delta.reshape(len(weights), -1)
+        length = _length(delta)
+        gradient = self.network.backward(delta / length, self.offsets).astype(float)
+        gradient *= length / self.patterns
         return Point(weights, value, gradient, measures)
 
     def curvature(self, at: Point, direction: Array, needed: Mask | bool = True) -> Array:
@@ -74,17 +93,22 @@ class NetworkObjective:
             stale = needed & (at.weights != self.weights).any(axis=1, keepdims=True)
             if some(stale):
                 self.evaluate(at.weights, stale)
-        self.evaluations += needed
-        shrink = _inverse_length(direction)
-        first, second = self.network.derivatives(direction * shrink)
-        move, second = first.astype(float), second.astype(float)
-        if not self.loss.on_net_input:
-            activation, outputs, work = self.fit.activation, self.fit.outputs, np.empty(move.shape)
-            second += np.multiply(activation.bend(outputs, move, work), move, out=work)
-            move *= activation.slope(outputs, 0.0, work)
-        along_unit = self.loss.curvature(self.fit, move) - 2 * dot(self.delta, second)
-        return along_unit[:, 0] / (shrink * shrink * self.network.patterns)
+        self._count(needed)
+        length = _length(direction)
+        moves = self.network.derivatives(direction / length).astype(float)
+        move, second = moves[0], moves[1]
+        if self.slope is not None:
+            bent = self.fit.activation.bend(self.fit.outputs, move)
+            bent *= move
+            second += bent
+            move *= self.slope
+        bending = dot(self.delta, second)
+        along_unit = self.loss.curvature(self.fit, move) - (bending + bending)
+        return along_unit[:, 0] * (length * length / self.patterns)
+
+    def _count(self, needed: Mask | bool) -> None:
+        self.evaluations = self.evaluations + (ONE if needed is True or every(needed) else needed)
 
 
-def _inverse_length(vectors: Array) -> Array:
-    return np.reciprocal(np.sqrt(dot(vectors, vectors) + 1e-300))
+def _length(rows: Array) -> Array:
+    return np.sqrt(np.vecdot(rows, rows) + TINY)[:, None]
