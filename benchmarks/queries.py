@@ -33,6 +33,7 @@ SWEEPS, SEEDS = int(os.environ.get("BENCH_SWEEPS", 100)), 500
 MADE_UP = """
     UPDATE runs SET status = 'finished', outcome = 'solved', revision = 1, correct_rate = 1,
         epochs = id * 7919 % 61, evaluations = 1 + id * 7919 % 61, seconds = 0.001,
+        finished_at = 1e9 + id,
         error = (id * 104729 % 1000003) / 1000003.0
     WHERE status = 'queued'
 """
@@ -49,6 +50,7 @@ PAGES = {
     "one seed, by epochs": {"seed": 7, "order_by": "epochs"},
     "failed runs (none)": {"status": "failed"},
     "by seed": {"order_by": "-seed"},
+    "the latest results": {"order_by": "-finished_at"},
 }
 QUESTIONS = {
     "summary": {},

@@ -5,14 +5,14 @@ import time
 import numpy as np
 
 from benchmarks import plain
+from benchmarks.contenders import runs_of
 from benchmarks.report import show
 from conjugant.catalog import BUILT_IN
 from conjugant.datasets.uploaded import uploaded
 from conjugant.losses import LOSSES
 from conjugant.optimizers import OPTIMIZERS
-from conjugant.spec.grid import expand
 from conjugant.tables.reader import frame_to_bytes, read_table
-from conjugant.training.blocks import Run, data_for, train_runs
+from conjugant.training.blocks import data_for, train_runs
 
 FIXED = {"stop": "budget", "max_epochs": 100, "seeds": {"start": 500, "count": 40}}
 PLAIN_SAMPLE = 3
@@ -23,10 +23,6 @@ def catalog_with_table(rows):
     inputs = rng.normal(size=(rows, 50)).astype(np.float32)
     table = read_table(frame_to_bytes(inputs, np.sin(inputs[:, :3]).argmax(axis=1)))
     return BUILT_IN.extended([uploaded("table", "data-1", table.describe(), table)])
-
-
-def runs_of(spec, catalog):
-    return [Run(cell.config, seed) for cell in expand(spec, catalog).cells for seed in cell.seeds]
 
 
 def per_epoch(train, runs, catalog):

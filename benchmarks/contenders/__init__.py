@@ -16,18 +16,18 @@ from conjugant_service.dispatch.supervisor import short_temp_root
 from conjugant_workers.environment import ray_environment
 
 
-def runs_of(spec):
+def runs_of(spec, catalog=BUILT_IN):
     """The largest networks first, which spares every pool a long task at its end."""
-    cells = sorted(expand(spec, BUILT_IN).cells, key=lambda cell: -cell.size.operations)
+    cells = sorted(expand(spec, catalog).cells, key=lambda cell: -cell.size.operations)
     return [Run(cell.config, seed) for cell in cells for seed in cell.seeds]
 
 
-def measure(name, spec, cpus, **options):
+def measure(name, spec, cpus, prefix=(), **options):
     """All get the variables of Conjugant's own workers, which also keep Ray off the network."""
     with tempfile.TemporaryDirectory(prefix="cj", dir=short_temp_root()) as folder:
         orders = {"name": name, "spec": spec, "cpus": cpus, "folder": folder, "options": options}
         subprocess.run(
-            [sys.executable, "-m", __name__, json.dumps(orders)],
+            [*prefix, sys.executable, "-m", __name__, json.dumps(orders)],
             env=os.environ | ray_environment(Path(folder), "embedded"),
             stdout=sys.stderr,
             check=True,

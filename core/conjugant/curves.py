@@ -2,6 +2,7 @@
 
 A curve is columns of equal length, from epoch 0. It is stored without loss: each column becomes
 integers (a rate its count, a float its bits), whose differences are split by byte and deflated.
+A loss that moves with the error, as least squares does, is stored as its distance from it.
 """
 
 import struct
@@ -17,6 +18,7 @@ Curve: TypeAlias = dict[str, Array]
 COLUMNS: tuple[str, ...] = ("evaluations", "loss", "error", "correct_rate")
 COLUMNS += ("validation_error", "validation_correct_rate")
 FORMAT = 1
+LOSS_FROM_ERROR = 1 << 7  # among the bits for the columns
 # Format, a bit for each column present, unused low bits of the floats, patterns in both splits.
 HEADER = struct.Struct("<BBBII")
 SPARE_BITS = 52 - 23  # of a double's mantissa, where a single's is enough
@@ -45,11 +47,15 @@ def encode(curve: Curve, single: bool, patterns: int, validation_patterns: int) 
         column = curve[name]
         row[1:] = np.rint(column * scales[name]) if name in scales else column.view("i8") >> spare
     steps = whole[:, 1:] - whole[:, :-1]
+    present = sum(1 << COLUMNS.index(name) for name in names)
+    if names[1:3] == ["loss", "error"]:
+        distance = steps[1] - steps[2]
+        if np.abs(distance[1:]).sum(dtype=float) * 16 < np.abs(steps[1, 1:]).sum(dtype=float):
+            steps[1], present = distance, present | LOSS_FROM_ERROR
     unsigned = (steps << 1) ^ (steps >> 63)  # small steps of either sign have empty high bytes
     planes = unsigned.view(np.uint8).reshape(len(names), -1, 8).transpose(2, 0, 1)
-    present = sum(1 << COLUMNS.index(name) for name in names)
     header = HEADER.pack(FORMAT, present, spare, patterns, validation_patterns)
-    deflater = zlib.compressobj(memLevel=4, strategy=zlib.Z_RLE)
+    deflater = zlib.compressobj(memLevel=3, strategy=zlib.Z_RLE)
     return header + deflater.compress(planes.tobytes()) + deflater.flush()
 
 
@@ -61,6 +67,8 @@ def decode(stored: bytes) -> Curve:
     planes = np.frombuffer(zlib.decompress(stored[HEADER.size :]), np.uint8).reshape(8, -1)
     unsigned = planes.T.copy().view("<u8").reshape(len(names), -1)
     whole = ((unsigned >> 1) ^ -(unsigned & 1)).view(np.int64).cumsum(axis=1)
+    if present & LOSS_FROM_ERROR:
+        whole[1] += whole[2]
     scales = _scales(patterns, validation_patterns)
     curve = {"epoch": np.arange(whole.shape[1]), "evaluations": whole[0]}
     for name, row in zip(names[1:], whole[1:], strict=True):

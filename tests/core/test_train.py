@@ -58,16 +58,40 @@ def test_bad_input_names_the_cause(arguments, cause):
         conjugant.train(**{"inputs": XOR, "targets": [0, 1, 1, 0]} | arguments)
 
 
-@given(st.lists(st.tuples(st.floats(), st.integers(0, 333)), min_size=1), st.booleans())
-def test_a_stored_curve_is_exact(points, is_single):
+@given(
+    st.lists(st.tuples(st.floats(), st.integers(0, 333)), min_size=1),
+    st.booleans(),
+    st.sampled_from([1, -1]),
+)
+def test_a_stored_curve_is_exact(points, is_single, direction):
     values, counts = map(np.array, zip(*points, strict=True))
     values = curves.to_single(values) if is_single else values
     epochs = np.arange(len(values))
-    curve = {"epoch": epochs, "evaluations": 2 * epochs + 1, "loss": values, "error": -values}
+    curve = {
+        "epoch": epochs,
+        "evaluations": 2 * epochs + 1,
+        "loss": values,
+        "error": -values[::direction],
+    }
     curve["validation_correct_rate"] = counts / 333
     stored = curves.decode(curves.encode(curve, is_single, 10, 333))
     assert list(stored) == list(curve)
     assert all(np.array_equal(stored[name], curve[name], equal_nan=True) for name in curve)
+
+
+def test_least_squares_adds_next_to_nothing_to_a_stored_curve():
+    [result] = results_of(
+        loss="least_squares", optimizer="quickprop", seeds=1, stop="budget", max_epochs=300
+    )
+    without = {name: column for name, column in result.curve.items() if name != "loss"}
+    whole, less = (len(curves.encode(each, True, 320, 0)) for each in (result.curve, without))
+    assert whole < 1.1 * less
+
+
+def test_training_leaves_numpy_s_settings_as_they_were():
+    before = np.getbufsize(), np.geterr()
+    conjugant.train(XOR, [0, 1, 1, 0])
+    assert (np.getbufsize(), np.geterr()) == before
 
 
 def test_a_curve_of_the_first_format_is_still_read():
