@@ -125,7 +125,7 @@ def _axis(axes: Any, name: str, axis: Axis) -> None:
             ruler.set_major_locator(ticker.LogLocator(subs=steps))
         # The default labels are TeX, which is off so that users' dollars stay dollars.
         ruler.set_major_formatter("{x:g}")
-        ruler.set_minor_formatter(ticker.NullFormatter())
+        ruler.minorticks_off()  # they would take half the time to draw
     if axis.percent:
         ruler.set_major_formatter(_percent)
     if len(axis.ticks):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -44,8 +45,9 @@ class RunTable:
         cls, rows: Iterable[Sequence[Any]], settings: Mapping[int, Settings]
     ) -> "RunTable":
         """Build a table from tuples in the order of `COLUMNS`, with None for NULL."""
-        records = np.fromiter(map(tuple, rows), dtype=_RECORD)
-        return cls(settings, *(records[name].copy() for name in COLUMNS))
+        cells = list(chain.from_iterable(rows))
+        columns = (cells[start :: len(COLUMNS)] for start in range(len(COLUMNS)))
+        return cls(settings, *map(_column, COLUMNS, columns))
 
     def __len__(self) -> int:
         return len(self.id)
@@ -117,4 +119,11 @@ class RunTable:
 
 COLUMNS = tuple(field.name for field in fields(RunTable))[1:]
 _TYPES = {"id": "i8", "config_id": "i8", "seed": "i8", "status": "O", "outcome": "O"}
-_RECORD = np.dtype([(name, _TYPES.get(name, "f8")) for name in COLUMNS])
+
+
+def _column(name: str, values: list[Any]) -> Array:
+    kind = _TYPES.get(name, "f8")
+    # Most sweeps have no split, and NumPy is slow to make a NaN of each None.
+    if kind == "f8" and values[:1] == [None] and values.count(None) == len(values):
+        return np.full(len(values), np.nan)
+    return np.fromiter(values, kind, len(values))
