@@ -12,7 +12,7 @@ from sqlalchemy import update
 
 from conjugant_service.dispatch.dispatcher import Dispatcher
 from conjugant_service.settings import Settings
-from conjugant_service.storage import dispatchers, schema
+from conjugant_service.storage import dispatchers, results, schema
 from conjugant_service.storage.database import Database
 from conjugant_service.storage.statuses import MOST_STRIKES
 from conjugant_workers.messages import Delivery
@@ -190,6 +190,17 @@ def test_large_sweeps_take_turns(service):
     second = service.submit(dimension=8, seeds={"start": 10_000, "count": 10_000})
     turns = Counter(lease.lane[0] for lease in service.lease(10))
     assert turns == {first["id"]: 5, second["id"]: 5}
+
+
+def test_sweeps_that_share_runs_lease_each_once_and_store_them_together(service):
+    grid = QUICK | {"optimizer": ["scg", "quickprop"]}
+    first, second = service.submit(**grid, seeds=6), service.submit(**grid, seeds=9)
+    taken = service.lease(100, cpus=100)
+    leased = [run_id for lease in taken for run_id in lease.runs]
+    assert len(leased) == len(set(leased)) == 18
+    deliveries = [(lease, service.train(lease)) for lease in taken]
+    results.store(service.database, service.dispatcher, deliveries * 2)
+    assert (counts(service, first), counts(service, second)) == ({"finished": 12}, {"finished": 18})
 
 
 def test_all_cells_advance_together(service):

@@ -85,6 +85,7 @@ def test_dates_stand_for_their_whole_day(history):
         "correct_rate",
         "outcome",
         "seed",
+        "finished_at",
         "dimension",
         "optimizer",
         "optimizer.epsilon",

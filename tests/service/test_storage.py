@@ -16,6 +16,7 @@ from sqlalchemy import create_engine, func, inspect, select
 
 from conjugant.errors import InvalidInput, Unavailable
 from conjugant_service.storage import dispatchers, schema
+from conjugant_service.storage.bulk import insert_rows
 from conjugant_service.storage.database import Database
 from conjugant_service.storage.upgrade import HEAD, MIGRATIONS, VERSION_TABLE
 from tests.support.programs import until
@@ -24,6 +25,7 @@ QUICK = {"dimension": 3, "max_epochs": 5}
 OPEN_ON_CUE = """
 import os, sys
 import alembic.command, sqlalchemy
+from conjugant_service.storage.bulk import insert_rows
 from conjugant_service.storage.database import Database
 
 @sqlalchemy.event.listens_for(sqlalchemy.Engine, "before_cursor_execute")
@@ -112,7 +114,15 @@ def test_a_file_that_is_no_database_is_refused_untouched(tmp_path):
     assert file.read_text() == "Chapter one. " * 100
 
 
-def test_a_connection_that_postgres_ends_is_an_outage(postgres):
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda connection: connection.execute(select(schema.ledger)),
+        lambda connection: insert_rows(connection, schema.curves, [(1, b"")]),
+    ],
+    ids=["query", "copy"],
+)
+def test_a_connection_that_postgres_ends_is_an_outage(postgres, use):
     with (
         closing(Database(postgres.new_database())) as database,
         pytest.raises(Unavailable, match="cannot be used"),
@@ -121,7 +131,7 @@ def test_a_connection_that_postgres_ends_is_an_outage(postgres):
         backend = connection.scalar(select(func.pg_backend_pid()))
         connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout=1")
         until(lambda: not psutil.pid_exists(backend))
-        connection.execute(select(schema.ledger))
+        use(connection)
 
 
 def test_competing_dispatchers_store_each_run_once_while_others_read(service):

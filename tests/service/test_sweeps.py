@@ -2,6 +2,8 @@
 
 import pytest
 
+from conjugant.spec.config import NUMERICS
+
 QUICK = {"dimension": 3, "max_epochs": 5}
 
 
@@ -57,7 +59,7 @@ def test_spelling_order_and_defaults_reuse_runs(service):
 
 def test_changed_numerics_reuse_nothing(service, monkeypatch):
     service.finish(**QUICK)
-    monkeypatch.setattr("conjugant.spec.config.NUMERICS", 2)
+    monkeypatch.setattr("conjugant.spec.config.NUMERICS", NUMERICS + 1)
     sweep = service.submit(**QUICK)
     assert sweep["counts"]["reused"] == 0
     assert service.drain() == 0

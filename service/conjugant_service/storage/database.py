@@ -11,6 +11,7 @@ from sqlalchemy import (
     URL,
     ColumnElement,
     Connection,
+    Row,
     bindparam,
     create_engine,
     event,
@@ -22,6 +23,8 @@ from sqlalchemy import (
 from conjugant.errors import InvalidInput, Unavailable
 from conjugant_service.storage.schema import ledger, metadata
 from conjugant_service.storage.upgrade import upgrade
+
+AnyRow = Row[*tuple[Any, ...]]
 
 BUSY_SECONDS = 600  # a writer waits its turn behind the largest submission or deletion
 LEAST_FREE_BYTES = 2**20
@@ -57,14 +60,14 @@ class Database:
 
     @contextmanager
     def _connect(self) -> Iterator[Connection]:
+        driver = self.engine.dialect.loaded_dbapi  # its errors come unwrapped from bulk transfers
+        passing = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (exc.DBAPIError, exc.TimeoutError) as error:
-            passing = isinstance(
-                error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError
-            )
-            if not passing and not getattr(error, "connection_invalidated", False):
+        except (exc.DBAPIError, exc.TimeoutError, driver.OperationalError) as error:
+            lost = getattr(error, "connection_invalidated", False)
+            if not lost and not isinstance(error, (*passing, driver.OperationalError)):
                 raise
             reason = " ".join(str(getattr(error, "orig", error)).split())
             raise Unavailable(f"the database {self} cannot be used: {reason}") from None

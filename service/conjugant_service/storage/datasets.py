@@ -4,7 +4,7 @@ import re
 import time
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, delete, exists, insert, select
+from sqlalchemy import ColumnElement, Connection, Select, delete, exists, insert, select
 
 from conjugant.catalog import Catalog
 from conjugant.datasets.uploaded import uploaded
@@ -12,7 +12,7 @@ from conjugant.errors import Conflict, InvalidInput, NotFound
 from conjugant.spec.config import UPLOADED, digest, uploaded_version
 from conjugant.spec.grid import Plan
 from conjugant.tables.table import Table
-from conjugant_service.storage.database import Database
+from conjugant_service.storage.database import AnyRow, Database
 from conjugant_service.storage.schema import (
     PENDING,
     configs,
@@ -58,7 +58,7 @@ def add(database: Database, name: str, table: Table) -> dict[str, Any]:
     return get(database, name)
 
 
-def _describe(row: Row[*tuple[Any, ...]]) -> dict[str, Any]:
+def _describe(row: AnyRow) -> dict[str, Any]:
     about = {"name": row.name, "version": row.version, "created_at": timestamp(row.created_at)}
     return about | row.description
 

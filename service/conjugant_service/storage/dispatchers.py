@@ -4,11 +4,11 @@ import time
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, select, update
 
 from conjugant.records import NO_CODE, NO_DISPATCHER
 from conjugant.spec.config import NUMERICS
-from conjugant_service.storage.database import Database, among, disk_is_full
+from conjugant_service.storage.database import AnyRow, Database, among, disk_is_full
 from conjugant_service.storage.schema import dispatchers, lanes, replays, runs, sweep_runs
 from conjugant_service.storage.statuses import move
 
@@ -86,7 +86,7 @@ def _forget(connection: Connection, dispatcher_id: int) -> None:
     connection.execute(delete(dispatchers).where(dispatchers.c.id == dispatcher_id))
 
 
-def _alive(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
+def _alive(connection: Connection) -> Sequence[AnyRow]:
     recent = dispatchers.c.heartbeat > _now(connection) - SILENCE_SECONDS
     return connection.execute(select(dispatchers).where(recent)).all()
 

@@ -165,7 +165,7 @@ class RunSelection:
 
 def _by_index(given: Filter, condition: Condition) -> list[Condition]:
     if given.field == "seed" and given.operator == "in":
-        return [runs.c.config_id.in_(select(configs.c.id)) & condition]
+        return [condition]
     if given.field == "status" and given.operator == "in" and "finished" not in given.values:
         return [runs.c.revision == UNFINISHED]
     return []

@@ -1,14 +1,14 @@
 """The queue: which runs go into the next task."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, exists, select, update
+from sqlalchemy import Connection, Select, bindparam, exists, select, update
 
 from conjugant.spec.config import Config
-from conjugant_service.storage.database import Database, among
+from conjugant_service.storage.database import AnyRow, Database, among
 from conjugant_service.storage.dispatchers import can_run, lanes_of
 from conjugant_service.storage.runs import configs_by_id
 from conjugant_service.storage.schema import lanes, replays, runs, sweep_runs, sweeps
@@ -18,6 +18,22 @@ from conjugant_service.storage.statuses import move
 TASK_SECONDS = 3.0
 LEAST_SHARED_SECONDS = 0.05  # less work than this is not worth spreading over more workers
 MOST_TASK_RUNS = 1000
+
+# Built once, since building a statement costs more than running it.
+UPDATE_LANE = update(lanes).where(
+    lanes.c.sweep_id == bindparam("of_sweep"), lanes.c.lane == bindparam("of_lane")
+)
+UPCOMING = (
+    select(runs.c.id, runs.c.config_id, runs.c.seed, runs.c.task_limit)
+    .join_from(sweep_runs, runs, runs.c.id == sweep_runs.c.run_id)
+    .where(
+        sweep_runs.c.sweep_id == bindparam("of_sweep"), sweep_runs.c.lane == bindparam("of_lane")
+    )
+    .where(sweep_runs.c.run_id >= bindparam("first"), runs.c.id >= bindparam("first"))
+    .where(runs.c.status == "queued")
+    .order_by(sweep_runs.c.run_id)
+    .limit(bindparam("most"))
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +46,7 @@ def _ready_sweeps(plugins: Sequence[str]) -> Select[*tuple[Any, ...]]:
     open_lane = exists().where(
         lanes.c.sweep_id == sweeps.c.id, lanes.c.next_run_id.is_not(None), can_run(plugins)
     )
-    counts = select(sweeps.c.id, sweeps.c.queued, sweeps.c.running)
+    counts = select(sweeps.c.id, sweeps.c.queued, sweeps.c.running, sweeps.c.served)
     return counts.where(sweeps.c.control == "active", sweeps.c.queued > 0, open_lane).limit(1)
 
 
@@ -49,38 +65,51 @@ def lease(
     database: Database, dispatcher_id: int, plugins: Sequence[str], tasks: int, cpus: int
 ) -> list[Lease]:
     """Up to `tasks` leases: replays first, then from whichever sweep has had the least work."""
-    leases: list[Lease] = []
+    taken: list[tuple[Sequence[AnyRow], tuple[int, int] | None]] = []
     with database.write() as connection:
-        waiting = _ready_replays(plugins).limit(tasks)
-        for run_id in connection.scalars(waiting).all():
-            taken = update(replays).where(replays.c.run_id == run_id)
-            connection.execute(taken.values(status="running", dispatcher_id=dispatcher_id))
-            rows = connection.execute(select(runs).where(runs.c.id == run_id)).all()
-            leases.append(Lease(_with_configs(connection, rows)))
+        for run_id in connection.scalars(_ready_replays(plugins).limit(tasks)).all():
+            own = update(replays).where(replays.c.run_id == run_id)
+            connection.execute(own.values(status="running", dispatcher_id=dispatcher_id))
+            taken.append((connection.execute(select(runs).where(runs.c.id == run_id)).all(), None))
 
-        neediest = _ready_sweeps(plugins).order_by(sweeps.c.served, sweeps.c.id.desc())
-        while len(leases) < tasks and (sweep := connection.execute(neediest).first()):
-            # The lane that is furthest behind, so that partial results cover the whole grid; of
-            # equals the slowest, so that no long task is left for the end.
-            behind = (
-                select(lanes)
-                .where(lanes.c.sweep_id == sweep.id, lanes.c.next_run_id.is_not(None))
-                .where(can_run(plugins))
-                .order_by(lanes.c.progress, lanes.c.run_seconds.desc())
-            )
-            lane = connection.execute(behind.limit(1)).one()
-            if rows := _take(connection, lane, _task_size(sweep, lane, cpus)):
-                ids = among(runs.c.id, (row.id for row in rows))
-                move(connection, ids, "running", dispatcher_id=dispatcher_id)
-                served = sweeps.c.served + len(rows) * lane.run_seconds
-                connection.execute(
-                    update(sweeps).where(sweeps.c.id == sweep.id).values(served=served)
-                )
-                leases.append(Lease(_with_configs(connection, rows), (sweep.id, lane.lane)))
-    return leases
+        neediest = _ready_sweeps(plugins).order_by(sweeps.c.served, sweeps.c.id.desc()).limit(2)
+        while len(taken) < tasks and (ready := connection.execute(neediest).all()):
+            sweep, ids = ready[0], list[int]()
+            served, next_served = sweep.served, ready[1].served if ready[1:] else math.inf
+            for lane, rows in _tasks_of(connection, sweep, plugins, cpus):
+                taken.append((rows, (sweep.id, lane.lane)))
+                ids += [row.id for row in rows]
+                served += len(rows) * lane.run_seconds
+                if len(taken) == tasks or served >= next_served:
+                    break
+            move(connection, among(runs.c.id, ids), "running", dispatcher_id=dispatcher_id)
+            connection.execute(update(sweeps).where(sweeps.c.id == sweep.id).values(served=served))
+        configs = configs_by_id(connection, (row.config_id for rows, _ in taken for row in rows))
+    return [
+        Lease({row.id: (configs[row.config_id], row.seed) for row in rows}, lane)
+        for rows, lane in taken
+    ]
 
 
-def _task_size(sweep: Row[*tuple[Any, ...]], lane: Row[*tuple[Any, ...]], cpus: int) -> int:
+def _tasks_of(
+    connection: Connection, sweep: AnyRow, plugins: Sequence[str], cpus: int
+) -> Iterator[tuple[AnyRow, list[AnyRow]]]:
+    """Each from the lane that is furthest behind, so that partial results cover the whole grid.
+
+    Of equals the slowest comes first, so that no long task is left for the end.
+    """
+    behind = (
+        select(lanes)
+        .where(lanes.c.sweep_id == sweep.id, lanes.c.next_run_id.is_not(None), can_run(plugins))
+        .order_by(lanes.c.progress, lanes.c.run_seconds.desc())
+        .limit(1)
+    )
+    while lane := connection.execute(behind).first():
+        if rows := _take(connection, lane, _task_size(sweep, lane, cpus)):
+            yield lane, rows
+
+
+def _task_size(sweep: AnyRow, lane: AnyRow, cpus: int) -> int:
     share = max((sweep.queued + sweep.running) / cpus, LEAST_SHARED_SECONDS / lane.run_seconds)
     most = math.ceil(min(TASK_SECONDS / lane.run_seconds, share, MOST_TASK_RUNS))
     # Equal parts, since a small remainder would train in an inefficient block.
@@ -88,34 +117,17 @@ def _task_size(sweep: Row[*tuple[Any, ...]], lane: Row[*tuple[Any, ...]], cpus: 
     return math.ceil(left / math.ceil(left / most)) if left > most else most
 
 
-def _take(
-    connection: Connection, lane: Row[*tuple[Any, ...]], size: int
-) -> list[Row[*tuple[Any, ...]]]:
+def _take(connection: Connection, lane: AnyRow, size: int) -> list[AnyRow]:
     """The lane's next queued runs, as many as their own limits allow. Moves the lane on."""
-    own = (sweep_runs.c.sweep_id == lane.sweep_id) & (sweep_runs.c.lane == lane.lane)
-    upcoming = (
-        select(runs.c.id, runs.c.config_id, runs.c.seed, runs.c.task_limit)
-        .join_from(sweep_runs, runs, runs.c.id == sweep_runs.c.run_id)
-        .where(own, sweep_runs.c.run_id >= lane.next_run_id, runs.c.id >= lane.next_run_id)
-        .where(runs.c.status == "queued")
-        .order_by(sweep_runs.c.run_id)
-    )
-    rows = connection.execute(upcoming.limit(size + 1)).all()
-    taken: list[Row[*tuple[Any, ...]]] = []
+    own = {"of_sweep": lane.sweep_id, "of_lane": lane.lane}
+    rows = connection.execute(UPCOMING, own | {"first": lane.next_run_id, "most": size + 1}).all()
+    taken: list[AnyRow] = []
     for row in rows:
         size = min(size, row.task_limit or size)
         if len(taken) >= size:
             break
         taken.append(row)
     next_id = rows[len(taken)].id if len(rows) > len(taken) else None
-    advanced = update(lanes).where(lanes.c.sweep_id == lane.sweep_id, lanes.c.lane == lane.lane)
     progress = lane.progress + len(taken) / lane.total
-    connection.execute(advanced.values(next_run_id=next_id, progress=progress))
+    connection.execute(UPDATE_LANE, own | {"next_run_id": next_id, "progress": progress})
     return taken
-
-
-def _with_configs(
-    connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]
-) -> dict[int, tuple[Config, int]]:
-    configs = configs_by_id(connection, (row.config_id for row in rows))
-    return {row.id: (configs[row.config_id], row.seed) for row in rows}

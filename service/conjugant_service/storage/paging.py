@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, FiniteFloat, StrictInt
-from sqlalchemy import ColumnElement, Connection, Row, Select, and_, func, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, and_, func, literal, select, tuple_
 
 from conjugant.errors import InvalidInput, unknown
 from conjugant_service.storage import runs as stored_runs
 from conjugant_service.storage import sweeps as stored_sweeps
-from conjugant_service.storage.database import Database
+from conjugant_service.storage.database import AnyRow, Database
 from conjugant_service.storage.filters import (
     RUN_FIELDS,
     SWEEP_FIELDS,
@@ -29,13 +29,9 @@ from conjugant_service.storage.filters import (
 from conjugant_service.storage.schema import INDEXED_FIGURES, STATE, configs, ledger, runs, sweeps
 
 Whole = Annotated[StrictInt, Field(ge=-(2**63), lt=2**63)]
-AnyRow = Row[*tuple[Any, ...]]
 Key = Sequence[ColumnElement[Any]]
-STRETCHES = (
-    3,
-    12,
-    50,
-)  # pages' worth of an index to look through before sorting all matches instead
+# Pages' worth of an index to look through before sorting all matches instead.
+STRETCHES = (3, 12, 50)
 FEW_RUNS = 3000
 
 
@@ -138,11 +134,11 @@ def _phases(field: str, selection: RunSelection, revision: int) -> Iterator[Phas
     own_range = [condition for name, condition in selection.of_run if name == field]
     if field == "id":
         yield Phase([runs.c.id], index=own_range)
+    elif field == "seed":
+        yield Phase([runs.c.seed, runs.c.id], index=own_range)
     elif field in ("status", "message"):
         mend = f"filter by {field}, or order by outcome"
         raise InvalidInput(f"{field} changes between one page and the next; {mend}", "order_by")
-    elif field == "seed":
-        yield Phase([runs.c[field], runs.c.id], index=None)
     elif field in RUN_FIELDS:
         column, has_result = runs.c[field], runs.c.outcome.is_not(None)
         then, later = runs.c.revision + 0 <= revision, runs.c.revision > revision

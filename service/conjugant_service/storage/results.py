@@ -3,15 +3,16 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
 
-from sqlalchemy import ColumnElement, Connection, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Connection, insert, select
 
 from conjugant_service.storage import replays
+from conjugant_service.storage.bulk import insert_rows, update_rows
 from conjugant_service.storage.database import Database, among
-from conjugant_service.storage.leases import Lease
-from conjugant_service.storage.schema import curves, lanes, ledger, platforms, runs, weights
+from conjugant_service.storage.leases import UPDATE_LANE, Lease
+from conjugant_service.storage.schema import curves, ledger, platforms, runs, weights
 from conjugant_service.storage.statuses import count_move, move, move_lost, strike
 from conjugant_workers.messages import Delivery, Report
 
@@ -20,58 +21,76 @@ def store(
     database: Database, dispatcher_id: int, deliveries: Sequence[tuple[Lease, Delivery]]
 ) -> None:
     with database.write() as connection:
+        # By id alone, so that no planner is tempted by the index of leases.
+        leased = among(runs.c.id, (run_id for lease, _ in deliveries for run_id in lease.runs))
+        holders = connection.execute(select(runs.c.id, runs.c.dispatcher_id).where(leased))
+        held = {run_id for run_id, holder in holders if holder == dispatcher_id}
+        platform_ids = cache(partial(_platform_id, connection))
+        finished: dict[int | None, list[Report]] = defaultdict(list)
+        speeds = {}
         for lease, delivery in deliveries:
-            platform_id = _platform_id(connection, delivery.platform) if delivery.reports else None
+            description = json.dumps(delivery.platform, sort_keys=True)
+            platform_id = platform_ids(description) if delivery.reports else None
             if lease.lane is None:
                 [run_id] = lease.runs
                 replays.record(connection, dispatcher_id, run_id, delivery, platform_id)
                 continue
-            # By id alone, so that no planner is tempted by the index of leases.
-            holders = select(runs.c.id, runs.c.dispatcher_id).where(among(runs.c.id, lease.runs))
-            held = {run_id for run_id, by in connection.execute(holders) if by == dispatcher_id}
-            if reports := [report for report in delivery.reports if report.run_id in held]:
-                _finish(connection, reports, platform_id)
-                _note_speed(connection, lease.lane, delivery.seconds / len(lease.runs))
-
-            failures = defaultdict(list)
-            for run_id in held & delivery.failures.keys():
-                failures[delivery.failures[run_id]].append(run_id)
-            for message, ids in failures.items():
-                strike(connection, _running(ids), message)
-            if not delivery.reports and not delivery.failures:
-                if delivery.lost:
-                    move_lost(connection, _running(held), delivery.lost)
-                else:
-                    move(connection, _running(held), "queued")
+            own = held.intersection(lease.runs)
+            held -= own
+            if reports := [report for report in delivery.reports if report.run_id in own]:
+                finished[platform_id] += reports
+                speeds[lease.lane] = delivery.seconds / len(lease.runs)
+            _take_back_unfinished(connection, own, delivery)
+        for platform_id, reports in finished.items():
+            _finish(connection, reports, platform_id)
+        if speeds:
+            _note_speeds(connection, speeds)
 
 
-def _running(ids: Any) -> ColumnElement[bool]:
+def _take_back_unfinished(connection: Connection, held: set[int], delivery: Delivery) -> None:
+    failures = defaultdict(list)
+    for run_id in held & delivery.failures.keys():
+        failures[delivery.failures[run_id]].append(run_id)
+    for message, ids in failures.items():
+        strike(connection, _running(ids), message)
+    if not delivery.reports and not delivery.failures:
+        if delivery.lost:
+            move_lost(connection, _running(held), delivery.lost)
+        else:
+            move(connection, _running(held), "queued")
+
+
+def _running(ids: Iterable[int]) -> ColumnElement[bool]:
     return among(runs.c.id, ids) & (runs.c.status == "running")
 
 
 def _finish(connection: Connection, reports: list[Report], platform_id: int | None) -> None:
-    count_move(connection, among(runs.c.id, (report.run_id for report in reports)), "finished")
-    common = {
-        "status": "finished",
-        "revision": connection.scalar(select(ledger.c.revision)),
-        "finished_at": time.time(),
-        "platform_id": platform_id,
-        "dispatcher_id": None,
-    }
-    rows = [common | report.figures | {"run_id": report.run_id} for report in reports]
-    connection.execute(update(runs).where(runs.c.id == bindparam("run_id")), rows)
-    connection.execute(insert(curves), [{"run_id": r.run_id, "content": r.curve} for r in reports])
-    if models := [{"run_id": r.run_id, "content": r.model} for r in reports if r.model]:
-        connection.execute(insert(weights), models)
+    figures = {report.run_id: report.figures for report in reports}
+    count_move(connection, among(runs.c.id, figures), "finished")
+    update_rows(
+        connection,
+        runs,
+        figures,
+        status="finished",
+        revision=connection.scalar(select(ledger.c.revision)),
+        finished_at=time.time(),
+        platform_id=platform_id,
+        dispatcher_id=None,
+    )
+    insert_rows(connection, curves, [(report.run_id, report.curve) for report in reports])
+    if models := [(report.run_id, report.model) for report in reports if report.model]:
+        insert_rows(connection, weights, models)
 
 
-def _note_speed(connection: Connection, lane: tuple[int, int], run_seconds: float) -> None:
-    own = update(lanes).where(lanes.c.sweep_id == lane[0], lanes.c.lane == lane[1])
-    connection.execute(own.values(run_seconds=max(run_seconds, 1e-6)))
+def _note_speeds(connection: Connection, run_seconds: dict[tuple[int, int], float]) -> None:
+    rows = [
+        {"of_sweep": sweep_id, "of_lane": lane, "run_seconds": max(seconds, 1e-6)}
+        for (sweep_id, lane), seconds in run_seconds.items()
+    ]
+    connection.execute(UPDATE_LANE, rows)
 
 
-def _platform_id(connection: Connection, platform: dict[str, str]) -> int:
-    description = json.dumps(platform, sort_keys=True)
+def _platform_id(connection: Connection, description: str) -> int:
     known = connection.scalar(select(platforms.c.id).where(platforms.c.description == description))
     added = insert(platforms).values(description=description).returning(platforms.c.id)
     return known or connection.execute(added).scalar_one()

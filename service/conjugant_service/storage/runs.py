@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from conjugant import curves as codec
 from conjugant.errors import Conflict, NotFound
 from conjugant.spec.config import Config, flatten
 from conjugant.statistics import COLUMNS, RunTable
-from conjugant_service.storage.database import Database, among
+from conjugant_service.storage.database import AnyRow, Database, among
 from conjugant_service.storage.filters import RUN_FIELDS, Filters, RunSelection
 from conjugant_service.storage.schema import configs, curves, platforms, runs, sweep_runs, timestamp
 
@@ -23,7 +24,7 @@ def configs_by_id(connection: Connection, ids: Iterable[int]) -> dict[int, Confi
     return dict(connection.execute(query).all())
 
 
-def describe(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[dict[str, Any]]:
+def describe(connection: Connection, rows: Sequence[AnyRow]) -> list[dict[str, Any]]:
     """Rows of `SHOWN` as the API shows them."""
     found = configs_by_id(connection, (row.config_id for row in rows))
     views = []
@@ -92,7 +93,7 @@ def table(database: Database, filters: Filters) -> RunTable:
         query = select(*(runs.c[name] for name in COLUMNS))
         result = connection.execute(query.where(*RunSelection(connection, filters).conditions()))
         rows = result.cursor.fetchall()  # the driver's own tuples: no column needs converting
-        found = configs_by_id(connection, (row[1] for row in rows))
+        found = configs_by_id(connection, map(itemgetter(COLUMNS.index("config_id")), rows))
     return RunTable.from_rows(rows, {key: flatten(found[key]) for key in sorted(found)})
 
 

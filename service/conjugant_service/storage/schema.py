@@ -29,7 +29,7 @@ PENDING = ("queued", "running")
 UNFINISHED = 2**62  # the `revision` of a run without a result
 # Figures with an index each, so that a page in their order costs the same in any history.
 INDEXED_FIGURES: tuple[str, ...] = ("epochs", "evaluations", "correct_rate", "error", "seconds")
-INDEXED_FIGURES += ("validation_correct_rate", "test_correct_rate")
+INDEXED_FIGURES += ("validation_correct_rate", "test_correct_rate", "finished_at")
 
 metadata = MetaData()
 Id = BigInteger().with_variant(Integer, "sqlite")  # SQLite's row id must be spelt INTEGER
@@ -101,6 +101,7 @@ runs = _numbered(
     Column("strikes", Integer),  # times that it broke while alone in its task
     Column("task_limit", Integer),  # the largest task that it may join, after one was lost
     Index("runs_identity", "config_id", "seed", unique=True),
+    Index("runs_by_seed", "seed", "id"),
     Index("runs_by_revision", "revision"),
     _partial("runs_by_dispatcher", "dispatcher_id", where="dispatcher_id IS NOT NULL"),
     *(

@@ -3,11 +3,11 @@
 import time
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, func, select, update
+from sqlalchemy import Connection, delete, exists, func, select, update
 
 from conjugant.errors import NotFound
 from conjugant_service.storage import datasets, dispatchers
-from conjugant_service.storage.database import Database
+from conjugant_service.storage.database import AnyRow, Database
 from conjugant_service.storage.schema import (
     PENDING,
     STATE,
@@ -26,7 +26,7 @@ from conjugant_service.storage.schema import (
 from conjugant_service.storage.statuses import in_another_sweep, in_sweep, move
 
 
-def sweep_row(connection: Connection, sweep_id: int) -> Row[*tuple[Any, ...]]:
+def sweep_row(connection: Connection, sweep_id: int) -> AnyRow:
     query = select(sweeps, STATE.label("state")).where(sweeps.c.id == sweep_id)
     if row := connection.execute(query).first():
         return row
@@ -37,7 +37,7 @@ def sweep_view(connection: Connection, sweep_id: int) -> dict[str, Any]:
     return describe(connection, sweep_row(connection, sweep_id))
 
 
-def describe(connection: Connection, row: Row[*tuple[Any, ...]]) -> dict[str, Any]:
+def describe(connection: Connection, row: AnyRow) -> dict[str, Any]:
     """A sweep as the API shows it, from its row and `STATE`."""
     counts = {name: getattr(row, name) for name in ("total", "reused", *STATUSES)}
     active = row.state in PENDING
@@ -78,20 +78,20 @@ def _set(connection: Connection, sweep_id: int, **values: Any) -> None:
     connection.execute(update(sweeps).where(sweeps.c.id == sweep_id).values(values))
 
 
-def pause(connection: Connection, sweep: Row[*tuple[Any, ...]]) -> None:
+def pause(connection: Connection, sweep: AnyRow) -> None:
     """Hand out no more of its runs. Tasks in flight finish."""
     if sweep.control == "active" and sweep.queued + sweep.running:
         _set(connection, sweep.id, control="paused")
 
 
-def resume(connection: Connection, sweep: Row[*tuple[Any, ...]]) -> None:
+def resume(connection: Connection, sweep: AnyRow) -> None:
     """Go on after a pause or a cancellation."""
     if sweep.control != "active" or sweep.cancelled:
         move(connection, in_sweep(sweep.id) & (runs.c.status == "cancelled"), "queued")
         activate(connection, sweep.id)
 
 
-def cancel(connection: Connection, sweep: Row[*tuple[Any, ...]]) -> None:
+def cancel(connection: Connection, sweep: AnyRow) -> None:
     """Stop its unfinished runs, except those that another sweep still wants."""
     if sweep.queued + sweep.running:
         _set(connection, sweep.id, control="cancelled")
@@ -99,7 +99,7 @@ def cancel(connection: Connection, sweep: Row[*tuple[Any, ...]]) -> None:
         move(connection, in_sweep(sweep.id) & runs.c.status.in_(PENDING) & ~wanted, "cancelled")
 
 
-def retry(connection: Connection, sweep: Row[*tuple[Any, ...]]) -> None:
+def retry(connection: Connection, sweep: AnyRow) -> None:
     """Queue its failed runs again, and no others."""
     failed = in_sweep(sweep.id) & (runs.c.status == "failed")
     if move(connection, failed, "queued", strikes=None, message=None) and sweep.control != "paused":

@@ -163,6 +163,13 @@ def upgrade() -> None:
         sqlite_where=sa.text("outcome IS NOT NULL"),
         postgresql_where=sa.text("outcome IS NOT NULL"),
     )
+    op.create_index(
+        "runs_by_finished_at",
+        "runs",
+        ["finished_at", "id"],
+        sqlite_where=sa.text("outcome IS NOT NULL"),
+        postgresql_where=sa.text("outcome IS NOT NULL"),
+    )
     op.create_index("runs_by_revision", "runs", ["revision"])
     op.create_index(
         "runs_by_seconds",
@@ -171,6 +178,7 @@ def upgrade() -> None:
         sqlite_where=sa.text("outcome IS NOT NULL"),
         postgresql_where=sa.text("outcome IS NOT NULL"),
     )
+    op.create_index("runs_by_seed", "runs", ["seed", "id"])
     op.create_index(
         "runs_by_test_correct_rate",
         "runs",

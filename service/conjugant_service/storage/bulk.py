@@ -1,0 +1,36 @@
+"""Many rows at once, in the way that each database does quickest."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import ARRAY, Connection, Table, bindparam, func, literal, update
+
+
+def insert_rows(connection: Connection, table: Table, rows: list[tuple[Any, ...]]) -> None:
+    """Whole rows of plain values, in the order of the table's columns."""
+    if connection.dialect.name == "sqlite":
+        marks = ", ".join("?" * len(table.c))
+        connection.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({marks})", rows)
+        return
+    cursor: Any = connection.connection.cursor()
+    with cursor, cursor.copy(f"COPY {table.name} FROM STDIN (FORMAT BINARY)") as copy:
+        copy.set_types([column.type.compile(connection.dialect).lower() for column in table.c])
+        for row in rows:
+            copy.write_row(row)
+
+
+def update_rows(
+    connection: Connection, table: Table, rows: Mapping[int, Mapping[str, Any]], **common: Any
+) -> None:
+    """Give the rows with these ids their own values, and all of them the `common` ones."""
+    change = update(table).values(common)
+    if connection.dialect.name == "sqlite":
+        values = [{**row, "row_id": row_id} for row_id, row in rows.items()]
+        connection.execute(change.where(table.c.id == bindparam("row_id")), values)
+        return
+    names = list(next(iter(rows.values())))
+    columns = {"id": list(rows)} | {name: [row[name] for row in rows.values()] for name in names}
+    arrays = (literal(values, ARRAY(table.c[name].type)) for name, values in columns.items())
+    given = func.unnest(*arrays).table_valued(*columns).render_derived()
+    own = {name: given.c[name] for name in names}
+    connection.execute(change.values(own).where(table.c.id == given.c.id))
