@@ -155,6 +155,17 @@ def test_rows_that_do_not_fit_the_model_are_refused(content: bytes, said: str) -
         read_inputs(content, MODEL)
 
 
+def test_a_model_of_decimal_commas_does_not_take_a_thousand_for_one() -> None:
+    table = read(text(delimiter="\t").replace(".", ","))
+    model = Preparation.from_json(Preparation.fit(table, EVERY_ROW).to_json())
+    doubtful, clear = b"3\t1.500\tOslo\n", b"3\t1500\tOslo\n"
+    with pytest.raises(InvalidInput, match="thousands separator"):
+        read_inputs(doubtful, model)
+    told = read_inputs(doubtful, model, ReadOptions(decimal=","))
+    np.testing.assert_array_equal(told, read_inputs(clear, model))
+    np.testing.assert_array_equal(read_inputs(doubtful, MODEL), read_inputs(b"3,1.5,Oslo", MODEL))
+
+
 def test_a_model_remembers_what_meant_missing() -> None:
     content = text(changed(0, 0, -999))
     model = Preparation.fit(read(content, missing=-999), EVERY_ROW)

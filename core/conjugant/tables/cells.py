@@ -39,7 +39,7 @@ class Cells:
         self.position = index + 1
         self.raw = grid.columns[index]
         self.is_text = pa.types.is_string(self.raw.type)
-        self._decimal = decimal
+        self.decimal = decimal
         self._missing = {*MISSING, *missing} - set(not_missing) | {""}
         self._missing_numbers = self._missing | (_MISSING_NUMBERS - set(not_missing))
         kind = self.raw.type
@@ -62,7 +62,7 @@ class Cells:
         else:
             absent |= pc.is_null(self.raw, nan_is_null=True).to_numpy()
         if len(markers):
-            absent |= np.isin(parse_numbers(self.raw, self._decimal), markers)
+            absent |= np.isin(parse_numbers(self.raw, self.decimal), markers)
         return pc.if_else(absent, None, self.raw) if absent.any() else self.raw
 
     @cached_property
@@ -87,7 +87,7 @@ class Cells:
     @cached_property
     def numbers(self) -> Array:
         """NaN where a cell is missing or is no number."""
-        parsed = parse_numbers(self._as_numbers, self._decimal)
+        parsed = parse_numbers(self._as_numbers, self.decimal)
         # Adding 0 turns -0 into 0, and there is one NaN: equal tables must hash alike.
         return np.where(np.abs(parsed) <= _LARGEST, parsed + 0.0, np.nan)
 

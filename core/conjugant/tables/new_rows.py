@@ -34,9 +34,8 @@ def read_inputs(
     check_encoded(grid.rows, preparation.width)
     indices = _locate_inputs(grid, preparation)
     pairs = list(zip(indices, encoders, strict=True))
-    marks = decimal_marks(
-        grid, [index for index, each in pairs if each.categories is None], options.decimal
-    )
+    numeric = [index for index, each in pairs if each.categories is None]
+    marks = decimal_marks(grid, numeric, options.decimal, any(each.comma for each in encoders))
     lenient = grid.listed(options.numeric, "numeric")
     missing = [*preparation.missing, *options.missing]
     not_missing = [*preparation.not_missing, *options.not_missing]

@@ -65,7 +65,9 @@ def symbols_in(cells: pa.ChunkedArray) -> list[str]:
     return [sign for sign in _SYMBOLS if pc.any(pc.match_substring(signed, sign)).as_py()]
 
 
-def decimal_marks(grid: Grid, indices: Sequence[int], given: str | None) -> dict[int, str]:
+def decimal_marks(
+    grid: Grid, indices: Sequence[int], given: str | None, commas_likely: bool = False
+) -> dict[int, str]:
     """Each column's decimal mark: by its own cells, or else by those of the other columns."""
     if given:
         return dict.fromkeys(indices, given)
@@ -87,7 +89,7 @@ def decimal_marks(grid: Grid, indices: Sequence[int], given: str | None) -> dict
     for index, row in doubtful.items():
         value = grid.columns[index][row].as_py()
         # With no sign of decimal commas anywhere, 1.234 is what it seems.
-        plain = not seen and "." in value and grid.delimiter != ";"
+        plain = not seen and "." in value and grid.delimiter != ";" and not commas_likely
         if len(seen) != 1 and not plain:
             raise InvalidInput(
                 f"{shown(value)} in {grid.place(row)}, column {shown(grid.names[index])}, may "

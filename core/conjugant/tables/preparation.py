@@ -83,6 +83,7 @@ class Encoder:
     mean: float = 0.0
     scale: float = 1.0
     percent: bool = False
+    comma: bool = False
 
     @classmethod
     def fit(cls, column: Column, values: Array) -> "Encoder":
@@ -97,9 +98,8 @@ class Encoder:
         numbers[absent] = fill
         # What never varied in training taught the network nothing, so it stays at 0.
         scale = 1 / max(float(numbers.std()), 1e-300) if np.ptp(numbers) else 0.0
-        return cls(
-            *shape, None, values.dtype.name, fill, float(numbers.mean()), scale, column.percent
-        )
+        mean, spelling = float(numbers.mean()), (column.percent, column.comma)
+        return cls(*shape, None, values.dtype.name, fill, mean, scale, *spelling)
 
     def slots(self, categories: Sequence[str]) -> Array:
         """The input that each of these categories sets, or -1; then that of a missing cell."""

@@ -165,7 +165,8 @@ def _read_numbers(cells: Cells, asked: Asked) -> tuple[Column, Array | None]:
     size = np.abs(present).max()
     single = 1e-30 < size < 1e30 and size <= 1e3 * present.std()
     reason = f"numbers from {present.min():g} to {present.max():g}"
-    column = Column(cells.name, cells.position, "numeric", reason, missing, percent="%" in symbols)
+    percent, comma = "%" in symbols, cells.decimal == ","
+    column = Column(cells.name, cells.position, "numeric", reason, missing, (), percent, comma)
     return column, cells.numbers.astype(np.float32) if single else cells.numbers
 
 

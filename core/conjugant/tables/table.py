@@ -40,7 +40,8 @@ class Column:
     reason: str
     missing: int = 0
     categories: tuple[str, ...] = ()
-    percent: bool = False  # Whether its numbers were written with that sign.
+    percent: bool = False  # Whether its numbers were written with that sign,
+    comma: bool = False  # and with a decimal comma.
 
     @property
     def is_input(self) -> bool:

@@ -37,7 +37,7 @@ def add(database: Database, name: str, table: Table) -> dict[str, Any]:
     """Store the table under this name, in place of any before it. Earlier runs stay as they are."""
     # Models read new files by these names, so they are part of what a run depends on.
     reading = [
-        [(each.name, each.percent) for each in table.columns],
+        [(each.name, each.percent, each.comma) for each in table.columns],
         table.missing,
         table.not_missing,
     ]
