@@ -1,7 +1,8 @@
 """The errors that users meet, the same in the library, the API and the client."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from typing import Any
 
 
 class ConjugantError(Exception):
@@ -58,6 +59,11 @@ class Unavailable(ConjugantError):
     """The server or its database cannot be reached now."""
 
     status = 503
+
+
+def reason(problem: Mapping[str, Any]) -> str:
+    """One of pydantic's errors, worded to follow a field's name."""
+    return str(problem["msg"]).removeprefix("Value error, ").removeprefix("Input ")
 
 
 def unknown(kind: str, name: object, known: Iterable[str], field: str | None) -> InvalidInput:

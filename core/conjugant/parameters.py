@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
 from conjugant.arrays import Scalar
-from conjugant.errors import InvalidInput, unknown
+from conjugant.errors import InvalidInput, reason, unknown
 
 LARGEST_INTEGER = 2**63 - 1  # what both databases hold exactly
 
@@ -36,9 +36,7 @@ class Parameter:
         try:
             return self._adapter.validate_python(value)
         except ValidationError as error:
-            reason = error.errors()[0]["msg"].removeprefix("Value error, ")
-            reason = reason.removeprefix("Input ")
-            raise InvalidInput(f"{reason} (got {value!r:.60})", field) from None
+            raise InvalidInput(f"{reason(error.errors()[0])} (got {value!r:.60})", field) from None
 
     def schema(self) -> dict[str, Any]:
         default = {} if self.default is None else {"default": self.default}

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 Status = Literal["queued", "running", "finished", "failed", "cancelled"]
+PENDING = ("queued", "running")  # of a run, a sweep or a replay
 Outcome = Literal["solved", "stopped", "stalled", "budget", "diverged"]
 # Reasons to wait that do not pass by themselves.
 NO_DISPATCHER = "no dispatcher is running"

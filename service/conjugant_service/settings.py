@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from conjugant.errors import InvalidInput
+from conjugant.errors import InvalidInput, reason
 from conjugant_workers.addresses import join_address, split_address
 
 
@@ -48,5 +48,5 @@ class Settings(BaseSettings):
         except ValidationError as error:
             problem = error.errors()[0]
             own = problem.get("ctx", {}).get("error")
-            message = own.message if isinstance(own, InvalidInput) else problem["msg"]
+            message = own.message if isinstance(own, InvalidInput) else reason(problem)
             raise InvalidInput(message, str(problem["loc"][0])) from None

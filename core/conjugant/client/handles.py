@@ -7,7 +7,15 @@ from conjugant.client.connection import Connection
 from conjugant.client.progress import ProgressBar
 from conjugant.client.queries import Queries, frame
 from conjugant.errors import Unavailable
-from conjugant.records import NO_CODE, NO_DISPATCHER, Counts, ReplayRecord, RunDetail, SweepRecord
+from conjugant.records import (
+    NO_CODE,
+    NO_DISPATCHER,
+    PENDING,
+    Counts,
+    ReplayRecord,
+    RunDetail,
+    SweepRecord,
+)
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -56,7 +64,7 @@ class Sweep(Queries):
 
     @property
     def is_active(self) -> bool:
-        return self.state in ("queued", "running")
+        return self.state in PENDING
 
     def _call(self, method: str, action: str = "") -> Self:
         self.record = SweepRecord(**self._connection.json(method, f"/sweeps/{self.id}{action}"))
@@ -139,7 +147,7 @@ class Run:
         while True:
             self._connection.need_workers()
             replay = ReplayRecord(**self._connection.json("GET", f"{self._path}/replay"))
-            if replay.status not in ("queued", "running"):
+            if replay.status not in PENDING:
                 return replay
             patience.check(replay.waiting_for)
             time.sleep(POLL_SECONDS)

@@ -10,7 +10,7 @@ from conjugant.figures.colours import colour_of, ramp
 from conjugant.figures.model import Line, Marker
 from conjugant.statistics.answers import Answer
 from conjugant.statistics.curves import thin
-from conjugant.statistics.labels import FAMILIES, label
+from conjugant.statistics.labels import MAIN_FAMILIES, label
 
 MAX_PANELS = 24
 MAX_SERIES = 8
@@ -47,7 +47,7 @@ def facet_by_method(answer: Answer, fields: Sequence[str]) -> Facets:
     by_series = series_fields(fields)
     while (
         len(by_series) > 1
-        and by_series[0] not in FAMILIES
+        and by_series[0] not in MAIN_FAMILIES
         and len(_keys(answer["items"], by_series)) > MAX_SERIES
     ):
         by_series = by_series[1:]
@@ -91,7 +91,7 @@ def _keys(items: Sequence[Answer], fields: Sequence[str]) -> list[Key]:
 
 def _shown(keys: list[Key], fields: Sequence[str]) -> list[Key]:
     """Of too many values of a parameter, some from all of its range."""
-    if fields and fields[0] in FAMILIES:
+    if fields and fields[0] in MAIN_FAMILIES:
         return _fair_share(keys)
     return [keys[position] for position in thin(len(keys), MAX_SERIES)]
 
@@ -115,7 +115,7 @@ def _styles(keys: list[Key], fields: Sequence[str], fixed: Answer) -> dict[Key, 
     for position, key in enumerate(keys):
         settings = dict(zip(fields, key, strict=True))
         name = label(settings) or ("default" if fields else fixed.get("optimizer") or "all runs")
-        named = not fields or fields[0] in FAMILIES
+        named = not fields or fields[0] in MAIN_FAMILIES
         colour = colour_of(name) if named else ramp(position, len(keys))
         if (turn := uses[colour]) < len(lines):
             styles[key] = Style(name, colour, lines[turn], markers[turn])

@@ -18,7 +18,7 @@ from conjugant.figures.parts import (
 )
 from conjugant.statistics.answers import Answer
 from conjugant.statistics.curves import thin
-from conjugant.statistics.labels import FAMILIES, value_order, value_text
+from conjugant.statistics.labels import MAIN_FAMILIES, value_order, value_text
 
 MAX_POSITIONS = 200  # along a numeric axis
 
@@ -68,7 +68,7 @@ def summary_figure(
     y = metric_axis(metric, is_cost if log is None else log)
     title = y.label.capitalize() + (f" by {x}" if x else "")
     # Along an axis of methods, each still takes its own colour.
-    coloured = x in FAMILIES and x in series_fields(fields)
+    coloured = x in MAIN_FAMILIES and x in series_fields(fields)
     others = [field for field in fields if field != x or coloured]
     return faceted_figure(title, axis, y, answer, series, notes, others)
 

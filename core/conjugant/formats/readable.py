@@ -2,14 +2,22 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from conjugant.statistics.answers import Answer, check_choice
-from conjugant.statistics.labels import field_text, label, number_text, p_text, value_text, words
+from conjugant.statistics.labels import (
+    MISSING,
+    field_text,
+    label,
+    number_text,
+    p_text,
+    rate_text,
+    value_text,
+    words,
+)
 from conjugant.statistics.sentences import effect_text
 from conjugant.statistics.table import COSTS
 
-MISSING = "–"
 _Cell: TypeAlias = Callable[[Answer], str]
 
 
@@ -34,14 +42,14 @@ def summary_table(answer: Answer, cost: str = "epochs", wide: bool = False) -> T
         "median": lambda item: _median(item, cost),
     }
     if wide:
-        cells["ERT"] = lambda item: _number(item["ert"])
+        cells["ERT"] = lambda item: number_text(item["ert"])
     if wide or not timed:
-        cells["error"] = lambda item: _number(item["error_mean"])
-    cells["correct"] = lambda item: _percent(item["correct_rate_mean"])
+        cells["error"] = lambda item: number_text(item["error_mean"])
+    cells["correct"] = lambda item: rate_text(item["correct_rate_mean"])
     if wide:
-        cells["validation"] = lambda item: _percent(item["validation_correct_rate_mean"])
-    cells["test"] = lambda item: _percent(item["test_correct_rate_mean"])
-    cells["k-NN"] = lambda item: _percent(item["baseline_correct_rate_mean"])
+        cells["validation"] = lambda item: rate_text(item["validation_correct_rate_mean"])
+    cells["test"] = lambda item: rate_text(item["test_correct_rate_mean"])
+    cells["k-NN"] = lambda item: rate_text(item["baseline_correct_rate_mean"])
     table = _table(items, answer["group_by"], cells)
     table.notes.extend(_summary_notes(answer, cost, table))
     return table
@@ -115,17 +123,6 @@ def _setting(item: Answer, name: str, parameters: list[str]) -> str:
     value = item.get(name)
     details = label({field.rpartition(".")[2]: item.get(field) for field in parameters})
     return f"{'' if value is None else value_text(value)} {details}".strip()
-
-
-def _number(value: Any) -> str:
-    return MISSING if value is None else number_text(value)
-
-
-def _percent(rate: Any) -> str:
-    if rate is None:
-        return MISSING
-    # 100% is kept for every pattern right.
-    return "100%" if rate == 1 else f"{min(100 * rate, 99.9):.1f}%"
 
 
 def _count(item: Answer) -> str:

@@ -17,7 +17,7 @@ from conjugant.spec.settings import (
     MOST_RUNS,
     SETTINGS,
 )
-from conjugant.text import check_name
+from conjugant.text import LONGEST_NAME, check_name
 
 AXES = ("dataset", "dimension", "optimizer", "loss", "init", *list(SETTINGS)[1:])
 MOST_ENTRIES = 1000  # in `include`, and in each `exclude`
@@ -195,4 +195,4 @@ def _default_name(cells: list[Cell]) -> str:
         ", ".join(dict.fromkeys(cell.config[family]["name"] for cell in cells))
         for family in ("optimizer", "dataset")
     )
-    return f"{optimizers} on {datasets}"[:200]
+    return f"{optimizers} on {datasets}"[:LONGEST_NAME]

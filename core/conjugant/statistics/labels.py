@@ -7,7 +7,8 @@ from typing import Any
 from conjugant.arrays import Scalar
 
 PRIMARY = ("dataset", "dimension", "optimizer", "loss")
-FAMILIES = ("dataset", "optimizer", "loss")
+MAIN_FAMILIES = ("dataset", "optimizer", "loss")
+MISSING = "–"
 
 
 def field_order(fields: Iterable[str]) -> list[str]:
@@ -17,7 +18,9 @@ def field_order(fields: Iterable[str]) -> list[str]:
         if field in PRIMARY:
             return PRIMARY.index(field)
         family = field.partition(".")[0]
-        return len(PRIMARY) + (FAMILIES.index(family) if family in FAMILIES else len(FAMILIES))
+        return len(PRIMARY) + (
+            MAIN_FAMILIES.index(family) if family in MAIN_FAMILIES else len(MAIN_FAMILIES)
+        )
 
     return sorted(fields, key=rank)
 
@@ -52,18 +55,27 @@ def label(settings: Mapping[str, Scalar]) -> str:
         if value is None:
             continue
         family, _, parameter = field.partition(".")
-        if field in FAMILIES:
+        if field in MAIN_FAMILIES:
             parts[field] = value_text(value)
-        elif family in FAMILIES and family in parts:
+        elif family in MAIN_FAMILIES and family in parts:
             parts[family] += f" {parameter}={value_text(value)}"
         else:
             parts[field] = f"{field_text(field)}={value_text(value)}"
     return ", ".join(parts.values())
 
 
-def number_text(value: float) -> str:
+def number_text(value: float | None) -> str:
     """About three significant digits, but whole numbers in full up to ten million."""
+    if value is None:
+        return MISSING
     return f"{value:.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
+
+
+def rate_text(rate: float | None) -> str:
+    """100% is kept for every pattern right."""
+    if rate is None:
+        return MISSING
+    return "100%" if rate == 1 else f"{min(100 * rate, 99.9):.1f}%"
 
 
 def p_text(p: float) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from conjugant.arrays import Array, Mask, Scalar
 from conjugant.errors import InvalidInput, unknown
 from conjugant.statistics.groups import Groups, group_settings, known_fields
-from conjugant.statistics.labels import FAMILIES, label, value_order, value_text
+from conjugant.statistics.labels import MAIN_FAMILIES, label, value_order, value_text
 from conjugant.statistics.table import RunTable, Settings
 
 MAX_CELLS = 50_000
@@ -113,7 +113,7 @@ def _own_fields(
 
     followers = {"numerics"}.union(*(_FOLLOWERS.get(field, ()) for field in named))
     own = named | set(filter(differs, followers))
-    components = {family for family in FAMILIES if family in named and differs(family)}
+    components = {family for family in MAIN_FAMILIES if family in named and differs(family)}
     return [field for field in known if field in own or field.partition(".")[0] in components]
 
 

@@ -90,8 +90,8 @@ def _first_crossings(
         if "correct_rate" not in curve:
             continue
         counted[row] = True
-        # Rates stored in single precision fall just short of the decimal that they stand for.
-        reached = np.asarray(curve["correct_rate"], dtype=float) >= target - 1e-7
+        # A target made from a percentage may lie one bit above the rate that it stands for.
+        reached = curve["correct_rate"] >= target - 1e-12
         if reached.any():
             solved[row] = True
             spent[row] = curve["epoch" if cost == "epochs" else cost][reached.argmax()]

@@ -1,10 +1,12 @@
 """Each group's solved rate, cost and correct rates."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 import numpy as np
 
 from conjugant.arrays import Array, Mask
+from conjugant.records import Outcome
 from conjugant.statistics.answers import Answer, records
 from conjugant.statistics.groups import Groups, group_runs
 from conjugant.statistics.intervals import Means, Units, divide, wilson
@@ -12,7 +14,7 @@ from conjugant.statistics.survival import Incidence
 from conjugant.statistics.table import COSTS, RunTable
 
 RATES = ("correct_rate", "validation_correct_rate", "test_correct_rate", "baseline_correct_rate")
-UNSOLVED_OUTCOMES = ("stopped", "stalled", "budget", "diverged")
+UNSOLVED_OUTCOMES = [outcome for outcome in get_args(Outcome) if outcome != "solved"]
 
 
 def summarize(table: RunTable, group_by: Sequence[str] | None = None) -> Answer:

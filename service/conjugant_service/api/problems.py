@@ -9,7 +9,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from conjugant.errors import ConjugantError, InvalidInput, Unauthorized, Unavailable
+from conjugant.errors import ConjugantError, InvalidInput, Unauthorized, Unavailable, reason
 
 MEDIA_TYPE = "application/problem+json"
 _SCHEMA = {
@@ -45,7 +45,7 @@ def as_invalid_input(error: RequestValidationError) -> InvalidInput:
     field = str(first["loc"][1] if len(first["loc"]) > 1 else first["loc"][0])
     if first["type"] == "extra_forbidden":
         return InvalidInput("is not an option here; /docs lists them", field)
-    return InvalidInput(first["msg"].removeprefix("Value error, ").removeprefix("Input "), field)
+    return InvalidInput(reason(first), field)
 
 
 def install(app: FastAPI) -> None:

@@ -4,7 +4,6 @@ import asyncio
 import time
 from typing import Annotated, Any
 
-import numpy as np
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
@@ -12,6 +11,7 @@ from fastapi.responses import JSONResponse
 from conjugant.errors import Conflict
 from conjugant.records import ReplayRecord, RunDetail, RunRecord
 from conjugant.statistics import thin
+from conjugant.statistics.answers import plain
 from conjugant_service.api.context import Context, Id, Service, filters_of
 from conjugant_service.api.paging import FILTERS, Page, PageOptions
 from conjugant_service.storage import paging, replays, runs
@@ -38,9 +38,7 @@ def get_curve(
     """Columns of equal length from epoch 0, unless thinned to `points`. Non-finite is null."""
     curve = runs.curve(service.database, run_id)
     kept = thin(len(curve["epoch"]), points)
-    columns = {name: column[kept] for name, column in curve.items()}
-    strict = {name: np.where(np.isfinite(c), c, np.array(None)) for name, c in columns.items()}
-    return JSONResponse({name: column.tolist() for name, column in strict.items()})
+    return JSONResponse({name: plain(column[kept]) for name, column in curve.items()})
 
 
 @router.post("/runs/{run_id}/replay", status_code=202, response_model=ReplayRecord)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from conjugant.errors import reason
 from conjugant.tables.options import ReadOptions
 from conjugant_service.cli.app import Exit, Format, client_command
 from conjugant_service.cli.data import DataFile, with_read_options
@@ -65,7 +66,7 @@ def predict(
         reading = ReadOptions(**{key: value for key, value in options.items() if value is not None})
     except ValidationError as error:
         problem = error.errors()[0]
-        raise typer.BadParameter(problem["msg"], param_hint=str(problem["loc"][0])) from None
+        raise typer.BadParameter(reason(problem), param_hint=str(problem["loc"][0])) from None
     with warnings.catch_warnings(record=True) as doubts:
         labels = run.model().predict(file, reading).tolist()
     for doubt in doubts:

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from conjugant_service.cli.app import Cpus, Database, Plugins, app
+from conjugant_workers.addresses import HEAD_PORT, NodePlan
 
 RayAddress = Annotated[
     str | None, Option(help="host:port of a Ray cluster with a node on this machine.")
@@ -48,7 +49,7 @@ def dispatch(
 def node(
     join: Annotated[str | None, Option(help="host:port of the head. Unset, be the head.")] = None,
     address: Annotated[str | None, Option(help="Where other nodes reach this one.")] = None,
-    port: Annotated[int, Option(min=1, max=65535, help="The head's port.")] = 6379,
+    port: Annotated[int, Option(min=1, max=65535, help="The head's port.")] = HEAD_PORT,
     cpus: Annotated[int | None, Option(min=0, help="Cores to offer; by default all.")] = None,
     dispatcher: Annotated[bool, Option(help="Whether a dispatcher runs beside it.")] = False,
     database: Database = None,
@@ -57,7 +58,6 @@ def node(
     """Start the head of a Ray cluster, or join one. All nodes need the same RAY_AUTH_TOKEN."""
     from conjugant_service import server
     from conjugant_service.settings import Settings
-    from conjugant_workers.addresses import NodePlan
 
     settings = Settings.read(database=database, plugins=plugins)
     plan = NodePlan.checked(join, address, port, settings.cpus if cpus is None else cpus)

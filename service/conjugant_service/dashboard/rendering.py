@@ -13,11 +13,10 @@ from markupsafe import Markup
 
 from conjugant.figures import Figure, colour_of, to_plotly
 from conjugant.figures.layout import notes
-from conjugant.statistics.labels import number_text, value_text, words
+from conjugant.statistics.labels import number_text, rate_text, value_text, words
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.assets import asset_url, map_style_id
 
-MISSING = "–"
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
 
 
@@ -51,14 +50,7 @@ def age(timestamp: str) -> str:
 
 
 def figure_text(value: float | None) -> str:
-    if value is None:
-        return MISSING
     return f"{value:,}" if isinstance(value, int) else number_text(value)
-
-
-def rate_text(rate: float | None) -> str:
-    """Rounded down, so that 100% means all."""
-    return MISSING if rate is None else f"{int(1000 * rate + 1e-6) / 10:g}%"
 
 
 def counted(count: int, noun: str) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from conjugant.arrays import Scalar
+from conjugant.records import PENDING
 from conjugant.statistics import COLUMNS, RunTable
 from conjugant.statistics.answers import Answer
 from conjugant.statistics.groups import group_runs
@@ -19,7 +20,6 @@ from conjugant_service.analysis import Question
 from conjugant_service.dashboard.address import Address
 from conjugant_service.storage import runs
 from conjugant_service.storage.database import Database
-from conjugant_service.storage.schema import PENDING
 
 MOST_RUNS_HELD = 1_000_000
 CONFIGURATION_WEIGHT = 100  # with its answers, a configuration takes the memory of so many runs

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from conjugant.errors import InvalidInput, NotFound
 from conjugant.spec.config import flatten
 from conjugant.statistics.groups import group_settings
-from conjugant.statistics.labels import PRIMARY, label
+from conjugant.statistics.labels import MAIN_FAMILIES, PRIMARY, label
 from conjugant_service.api.context import Service
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.rendering import render
@@ -29,9 +29,7 @@ def runs_page(service: Service, request: Request) -> Response:
         page, refusal = {"items": [], "next": None}, str(error)
     with service.database.read() as connection:
         settings = filters.setting_names(connection)
-    choices: dict[str, Any] = {
-        family: list(catalog.families[family]) for family in ("dataset", "optimizer", "loss")
-    }
+    choices: dict[str, Any] = {family: list(catalog.families[family]) for family in MAIN_FAMILIES}
     return render(
         request,
         "runs",

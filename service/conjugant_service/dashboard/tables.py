@@ -7,7 +7,7 @@ from typing import Any
 from conjugant.figures.facets import key_of
 from conjugant.formats import TextTable, comparison_table, summary_table
 from conjugant.statistics.answers import Answer
-from conjugant.statistics.labels import FAMILIES, value_text
+from conjugant.statistics.labels import MAIN_FAMILIES, value_text
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.charts import named
 from conjugant_service.dashboard.rendering import Page
@@ -74,7 +74,7 @@ def crossing(view: Selection) -> Crossing | None:
     items = view.summary["items"]
     if len(items) > MOST_ROWS * MOST_COLUMNS or not view.has("solved"):
         return None
-    both = [field for field in view.fields if field.partition(".")[0] in FAMILIES[1:]]
+    both = [field for field in view.fields if field.partition(".")[0] in MAIN_FAMILIES[1:]]
     for across in (both, view.method_fields, view.fields[-1:]):
         down = [field for field in view.fields if field not in across]
         columns = {key_of(item, across): {f: item[f] for f in across} for item in items}
@@ -114,7 +114,7 @@ def _crossing(view: Selection, down: list[str], columns: list[Answer]) -> Crossi
         *(note for note in table.notes if not note.startswith("epochs:")),
     ]
     headings = [name_of(column).split(", ") for column in columns]
-    return Crossing("Epochs to solve", down, headings, across[0] in FAMILIES, rows, notes)
+    return Crossing("Epochs to solve", down, headings, across[0] in MAIN_FAMILIES, rows, notes)
 
 
 def _epochs_standing(item: Answer) -> tuple[float, float]:

@@ -9,12 +9,12 @@ from sqlalchemy import ColumnElement, Connection, Select, delete, exists, insert
 from conjugant.catalog import Catalog
 from conjugant.datasets.uploaded import uploaded
 from conjugant.errors import Conflict, InvalidInput, NotFound
+from conjugant.records import PENDING
 from conjugant.spec.config import UPLOADED, digest, uploaded_version
 from conjugant.spec.grid import Plan
 from conjugant.tables.table import Table
 from conjugant_service.storage.database import AnyRow, Database
 from conjugant_service.storage.schema import (
-    PENDING,
     configs,
     datasets,
     runs,

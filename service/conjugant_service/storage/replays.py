@@ -8,11 +8,12 @@ from sqlalchemy import Connection, delete, insert, select, update
 from conjugant import curves as codec
 from conjugant.catalog import Catalog
 from conjugant.errors import Conflict, NotFound
+from conjugant.records import PENDING
 from conjugant.spec.config import missing_code
 from conjugant_service.storage.database import Database
 from conjugant_service.storage.dispatchers import lanes_of, obstacle
 from conjugant_service.storage.runs import finished_run, platform_of
-from conjugant_service.storage.schema import PENDING, curves, replays, runs, weights
+from conjugant_service.storage.schema import curves, replays, runs, weights
 from conjugant_service.storage.statuses import MOST_STRIKES
 from conjugant_workers.messages import Delivery, Report
 

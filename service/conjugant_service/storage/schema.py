@@ -5,7 +5,7 @@ take turns (see `Database.write`), and `sweeps.delete` removes dependent rows it
 """
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, get_args
 
 from sqlalchemy import (
     JSON,
@@ -24,8 +24,9 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
-STATUSES = ("queued", "running", "finished", "failed", "cancelled")
-PENDING = ("queued", "running")
+from conjugant.records import Status
+
+STATUSES: tuple[str, ...] = get_args(Status)
 UNFINISHED = 2**62  # the `revision` of a run without a result
 # Figures with an index each, so that a page in their order costs the same in any history.
 INDEXED_FIGURES: tuple[str, ...] = ("epochs", "evaluations", "correct_rate", "error", "seconds")

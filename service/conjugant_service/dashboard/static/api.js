@@ -1,5 +1,7 @@
 // Requests to the server, and telling the reader when one fails.
 
+export const TYPING_PAUSE = 200; // ms of quiet before typing makes a request
+
 export class Problem extends Error {
   constructor(message, status = 0, field = null) {
     super(message);

@@ -1,9 +1,7 @@
 // What links, filters and buttons do, by their `data-` attributes.
 
-import { act, request, startSweep } from "./api.js";
+import { TYPING_PAUSE, act, request, startSweep } from "./api.js";
 import { changeQuery, go, pause, refresh } from "./live.js";
-
-const TYPING_PAUSE = 200;
 
 function on(type, selector, handle) {
   document.addEventListener(type, (event) => {

@@ -1,8 +1,7 @@
 // The form for a new sweep: its live count, its errors, and its spec in the URL.
 
-import { act, request, showErrors, showTrouble, startSweep } from "./api.js";
+import { TYPING_PAUSE, act, request, showErrors, showTrouble, startSweep } from "./api.js";
 
-const TYPING_PAUSE = 200;
 const LONGEST_URL = 8000; // servers and proxies refuse longer ones
 const form = document.getElementById("new-sweep");
 const show = (id, text) => (document.getElementById(id).textContent = text);
