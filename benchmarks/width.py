@@ -57,6 +57,8 @@ def cases():
             "one run, dimension 13": {"dimension": 13, "seeds": 1},
             "one run, dimension 8": {"seeds": 1},
             "one run, parity of 4 bits": {"dataset": "parity", "loss": "least_squares", "seeds": 1},
+            "one run, parity, exponential loss": {"dataset": "parity", "seeds": 1},
+            "one run, encoder of 8": {"dataset": "encoder", "loss": "least_squares", "seeds": 1},
             "parity of 4 bits": {"dataset": "parity", "loss": "least_squares"},
             "dimension 64": {"dimension": 64, "seeds": 3, "max_epochs": 30},
             "two hidden layers": {"dimension": 11, "hidden": "24x12"},

@@ -14,8 +14,8 @@ Scalar: TypeAlias = bool | int | float | str | None
 def dot(left: Array, right: Array) -> Array:
     """Each run's inner product over all other axes, which keep length 1 so that it broadcasts."""
     if left.ndim > 2:
-        flat = (len(left), 1, -1)
-        left, right = left.reshape(flat), right.reshape(flat)
+        runs = len(left)
+        return np.vecdot(left.reshape(runs, -1), right.reshape(runs, -1))[:, None, None]
     return np.vecdot(left, right)[..., None]
 
 
@@ -45,10 +45,10 @@ def where(marks: Mask, marked: Array, unmarked: Array) -> Array:
 @lru_cache
 def constant(value: float, dtype: DTypeLike = float) -> Array:
     """A number as an operand. NumPy would convert a Python number anew in every call."""
-    return np.array(value, dtype)
+    return np.broadcast_to(np.array(value, dtype), ())  # which makes it read-only
 
 
-ZERO, HALF, ONE = constant(0), constant(0.5), constant(1)
+ZERO, HALF, ONE, TWO = map(constant, (0, 0.5, 1, 2))
 
 
 class Survivors:

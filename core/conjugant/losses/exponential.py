@@ -1,6 +1,6 @@
 import numpy as np
 
-from conjugant.arrays import HALF, Array, Mask, dot, some, total
+from conjugant.arrays import HALF, TWO, Array, Mask, dot, some, total
 from conjugant.losses.base import Fit, Loss
 from conjugant.parameters import real
 
@@ -22,7 +22,7 @@ class Exponential(Loss):
 
     def curvature(self, fit: Fit, move: Array) -> Array:
         weighted = self.terms * move
-        steepening = 2.0 * self.alpha * dot(weighted * fit.errors, move * fit.errors)
+        steepening = TWO * self.alpha * dot(weighted * fit.errors, move * fit.errors)
         return self.alpha * (dot(weighted, move) + steepening)
 
     def adapt(self, epoch: int, largest_error: Array) -> Mask:

@@ -1,6 +1,6 @@
 import numpy as np
 
-from conjugant.arrays import HALF, ONE, Array, dot
+from conjugant.arrays import HALF, ONE, TWO, Array, constant, dot
 from conjugant.losses.base import Fit, Loss
 from conjugant.parameters import real
 
@@ -15,13 +15,13 @@ class MinVariance(Loss):
 
     def evaluate(self, fit: Fit) -> tuple[Array, Array]:
         self.spread = np.square(fit.errors)
-        self.spread -= fit.squares / fit.errors[0].size
-        gradient = self.spread * (2.0 * self.eta)
+        self.spread -= fit.squares / constant(fit.errors[0].size)
+        gradient = self.spread * (TWO * self.eta)
         gradient += ONE
         gradient *= fit.errors
         return (fit.squares + self.eta * dot(self.spread, self.spread)) * HALF, gradient
 
     def curvature(self, fit: Fit, move: Array) -> Array:
         along, moved = fit.errors * move, np.square(move)
-        centred = dot(along, along) - np.square(dot(fit.errors, move)) / along[0].size
-        return dot(move, move) + self.eta * (2.0 * dot(self.spread, moved) + 4.0 * centred)
+        centred = dot(along, along) - np.square(dot(fit.errors, move)) / constant(along[0].size)
+        return dot(move, move) + TWO * self.eta * (dot(self.spread, moved) + TWO * centred)

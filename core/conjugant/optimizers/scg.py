@@ -1,6 +1,6 @@
 import numpy as np
 
-from conjugant.arrays import ONE, Array, Mask, constant, dot, every, some, where
+from conjugant.arrays import ONE, TWO, Array, Mask, constant, dot, every, some, where
 from conjugant.objective import Objective, Point
 from conjugant.optimizers.base import Optimizer
 from conjugant.parameters import choice, real
@@ -66,7 +66,7 @@ class ScaledConjugateGradient(Optimizer):
 
     def accept(self, here: Point, trial: Point) -> Mask:
         # Δ = 2δ(E(w) − E(w + αp))/μ², written with α = μ/δ because μ² may overflow.
-        comparison = 2.0 * (here.value - trial.value) / (self.alpha * self.mu)
+        comparison = TWO * (here.value - trial.value) / (self.alpha * self.mu)
         self.success = success = comparison >= self.zero
 
         # On success take the next conjugate direction, or restart every n-th epoch.
@@ -80,6 +80,6 @@ class ScaledConjugateGradient(Optimizer):
         # Trust the model more where it predicted well, and less where it did badly.
         self.lam = where(comparison >= 0.75, self.lam / 4.0, self.lam)
         if not every(fair := comparison >= 0.25):
-            growth = self.delta * (1.0 - np.fmax(comparison, WORST_COMPARISON)) / self.p_squared
+            growth = self.delta * (ONE - np.fmax(comparison, WORST_COMPARISON)) / self.p_squared
             self.lam = where(fair, self.lam, self.lam + growth)
         return success

@@ -7,7 +7,7 @@ stay double: a float32 output saturates to a derivative of exactly 0, which chan
 import numpy as np
 
 from conjugant.activations import Offset
-from conjugant.arrays import ONE, Array, Mask, Survivors, constant, dot, every, some
+from conjugant.arrays import ONE, TWO, Array, Mask, Survivors, constant, dot, every, some
 from conjugant.losses.base import Fit, Loss
 from conjugant.network import layer_shapes
 from conjugant.objective import Point
@@ -102,8 +102,7 @@ class NetworkObjective:
             bent *= move
             second += bent
             move *= self.slope
-        bending = dot(self.delta, second)
-        along_unit = self.loss.curvature(self.fit, move) - (bending + bending)
+        along_unit = self.loss.curvature(self.fit, move) - TWO * dot(self.delta, second)
         return along_unit[:, 0] * (length * length / self.patterns)
 
     def _count(self, needed: Mask | bool) -> None:

@@ -20,7 +20,7 @@ class Scorer:
         splits: Sequence[Split],
         dtype: DTypeLike,
     ) -> None:
-        runs = len(splits)
+        runs, units = len(splits), layers[-1]
         if all(split is splits[0] for split in splits):
             splits = splits[:1]  # held once, and broadcast
         self.activation = activation
@@ -28,23 +28,23 @@ class Scorer:
         self.classified = splits[0].labels is not None
         if self.classified:
             labels = np.array([split.labels for split in splits])[:, None]
-            units = np.arange(layers[-1]) if layers[-1] > 1 else np.ones(1)
-            own = labels == units[:, None]
+            own = labels == (np.arange(units)[:, None] if units > 1 else 1)
         if splits[0].targets is None:
-            self.targets = np.where(own, 1.0, activation.low)
+            self.targets, midpoint = np.where(own, 1.0, activation.low), activation.midpoint
         else:
-            self.targets = np.array([np.asarray(split.targets).T for split in splits], float)
-            self.targets = np.ascontiguousarray(self.targets)
-        # The value between the two targets of a single output.
-        self.midpoint = np.array(activation.midpoint)
-        if splits[0].targets is not None and self.classified:
-            self.midpoint = (self.targets.min() + self.targets.max()) / 2
+            targets = [np.asarray(split.targets).T for split in splits]
+            self.targets = np.array(targets, float, order="C")
+            midpoint = (self.targets.min() + self.targets.max()) / 2
+        self.midpoint = np.array(midpoint)  # between the two targets of a single output
         if not self.classified:
             self.sides = np.empty((len(splits), 0))
-        elif layers[-1] > 2:
-            self.sides = np.where(own, np.inf, -np.inf).astype(dtype)
-        else:  # +1 where the first output should be the higher one, or above the midpoint
-            self.sides = np.where(own[:, 0], 1, -1).astype(dtype if layers[-1] == 2 else float)
+        elif units > 2:  # the least of these and a net input keeps the own one, or the others
+            infinity = np.array(np.inf, dtype)
+            self.sides = np.where(np.stack((own, ~own), 1), infinity, -infinity)
+        elif units == 2:  # the sign that the first gained net input's lead should have
+            self.sides = np.sign(np.where(own[:, 0], 1, -1) * activation.gain).astype(dtype)
+        else:  # the side of the midpoint on which the output should lie
+            self.sides = np.where(own, 1.0, -1.0)
 
     def keep(self, survivors: Survivors) -> None:
         self.network.keep(survivors)
@@ -59,7 +59,7 @@ class Scorer:
         outputs = self.activation.apply(gained, double=True)
         if self.classified:
             if marks is None:
-                marks = (outputs[:, 0] - self.midpoint) * self.sides > ZERO
+                marks = ((outputs - self.midpoint) * self.sides > ZERO)[:, 0]
             ones = marks.astype(float)
             np.vecdot(ones, ones, right)  # quicker than a sum along an axis
         return Fit(outputs, outputs - self.targets, self.activation, net)
@@ -69,8 +69,7 @@ class Scorer:
         if gained.shape[1] == 2:
             lead = gained[:, 0] - gained[:, 1]
             lead *= self.sides
-            zero = constant(0, lead.dtype)
-            return lead > zero if self.activation.gain > 0 else lead < zero
+            return lead > constant(0, lead.dtype)
         net = gained if self.activation.gain > 0 else -gained
-        own = np.minimum(net, self.sides).max(axis=1)
-        return own > np.minimum(net, -self.sides).max(axis=1)
+        own_and_rival = np.maximum.reduce(np.minimum(net[:, None], self.sides), 2)
+        return own_and_rival[:, 0] > own_and_rival[:, 1]
