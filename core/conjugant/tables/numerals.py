@@ -61,8 +61,11 @@ def symbols_in(cells: pa.ChunkedArray) -> list[str]:
     """The currency and per cent signs that `parse_numbers` passes over in these cells."""
     if not pa.types.is_string(cells.type):
         return []
-    signed = cells.filter(pc.match_substring_regex(cells, f"[{_SYMBOLS}]"))
-    return [sign for sign in _SYMBOLS if pc.any(pc.match_substring(signed, sign)).as_py()]
+    whole = pa.ListArray.from_arrays(
+        [0, len(cells) - cells.null_count], cells.drop_null().combine_chunks()
+    )
+    text = pc.binary_join(whole, "")[0].as_py()  # one search is far quicker than one a cell
+    return [sign for sign in _SYMBOLS if sign in text]
 
 
 def decimal_marks(
