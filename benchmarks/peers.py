@@ -8,6 +8,7 @@ import sqlite3
 import tempfile
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ SAMPLE = max(1, SEEDS // 10)  # seeds for the slow contenders
 GRID = experiment_spec("published_grid") | {"seeds": SEEDS}
 SHORT = {"dimension": 8, "max_epochs": 10, "stop": "budget", "seeds": 1000 * SEEDS}
 SHORT_SAMPLE = 10 * SEEDS
+ROUNDS = 3
 
 
 def serve(spec, cpus):
@@ -43,50 +45,72 @@ def serve(spec, cpus):
     return {"seconds": last - posted, "epochs": epochs, "cold": cold}
 
 
-def row(name, result, ours, scale=1.0, seconds="seconds"):
-    total, epochs = result[seconds] * scale, result["epochs"]
-    same = stats.ks_2samp(epochs, ours["epochs"], method="asymp").statistic
-    work = [f"{len(epochs):,}", f"{np.mean(epochs):.0f}", f"{np.median(epochs):.0f}", f"{same:.3f}"]
-    return [name, f"{total:.1f}", f"{total / ours['seconds']:.2f}×", *work]
+def rounds(contenders, once=()):
+    """Each one's timings. They take turns, since a shared machine's speed drifts by a fifth.
+
+    The slow ones named in `once` run in the middle round alone.
+    """
+    results = {name: [] for name in contenders}
+    for turn in range(ROUNDS):
+        for name, contender in contenders.items():
+            if name not in once or turn == ROUNDS // 2:
+                results[name].append(contender())
+    return results
 
 
-HEADER = ["contender", "seconds", "over ours", "runs timed", "mean epochs", "median", "KS distance"]
+def row(name, results, ours, scale=1.0, seconds="seconds"):
+    times, epochs = [each[seconds] * scale for each in results], results[0]["epochs"]
+    lead = np.median(times) / np.median([each["seconds"] for each in ours])
+    span = f"{min(times):.1f} to {max(times):.1f}" if times[1:] else ""
+    same = stats.ks_2samp(epochs, ours[0]["epochs"], method="asymp").statistic
+    work = [f"{len(epochs):,}", f"{np.mean(epochs):.0f}", f"{same:.3f}"]
+    return [name, f"{np.median(times):.1f}", span, f"{lead:.2f}×", *work]
+
+
+HEADER = ["contender", "seconds", "range", "over ours", "runs timed", "mean epochs", "KS distance"]
 
 
 def published_grid(cpus):
-    ours, pool, sample = serve(GRID, cpus), measure("pool", GRID, cpus), GRID | {"seeds": SAMPLE}
-    rows = [row("Conjugant", ours, ours), row("process pool", pool, ours)]
+    sample = GRID | {"seeds": SAMPLE}
+    sampled = {
+        "Optuna": lambda: measure("with_optuna", sample, cpus),
+        "Ray Tune": lambda: measure("with_tune", sample, cpus),
+        "JAX vmap": lambda: measure("with_jax", sample, cpus, batched=True),
+    }
+    whole = {
+        "Conjugant": lambda: serve(GRID, cpus),
+        "our core, no service": lambda: measure("core", GRID, cpus),
+        "Conjugant, 1 worker": lambda: serve(GRID, 1),
+        "JAX loop": lambda: measure("with_jax", GRID, cpus, batched=False),
+        "Conjugant, double": lambda: serve(GRID | {"precision": "double"}, cpus),
+        "process pool": lambda: measure("pool", GRID, cpus),
+    }
+    results = rounds(whole | sampled, ("Conjugant, double", "process pool", "Ray Tune", "JAX vmap"))
     # A sample's time is scaled by the share of the pool's time that the same runs took.
-    in_sample = np.array([run.seed < SAMPLE for run in runs_of(GRID)])
-    scale = np.sum(pool["run_seconds"]) / np.sum(pool["run_seconds"], where=in_sample)
-    rows.append(row("Optuna", measure("with_optuna", sample, cpus), ours, scale))
-    rows.append(row("Ray Tune", measure("with_tune", sample, cpus), ours, scale))
-
-    loop = measure("with_jax", GRID, cpus, batched=False)
-    rows.append(row("JAX loop, with compiling", loop, ours))
-    rows.append(row("JAX loop, compiled", loop, ours, seconds="compiled_seconds"))
-    batched = measure("with_jax", sample, cpus, batched=True)
-    rows.append(row("JAX vmap, compiled", batched, ours, scale, "compiled_seconds"))
-
-    rows.append(row("our core, no service", measure("core", GRID, cpus), ours))
-    rows.append(row("Conjugant, 1 worker", serve(GRID, 1), ours))
-    rows.append(row("Conjugant, double", serve(GRID | {"precision": "double"}, cpus), ours))
+    each_run = results["process pool"][0]["run_seconds"]
+    share = np.sum(each_run, where=[run.seed < SAMPLE for run in runs_of(GRID)]) / np.sum(each_run)
+    ours, rows = results["Conjugant"], []
+    for name, timings in results.items():
+        scale = 1 / share if name in sampled else 1
+        if name != "JAX vmap":  # its compiling does not grow with the seeds
+            rows.append(row(name, timings, ours, scale))
+        if name.startswith("JAX"):
+            rows.append(row(f"{name}, compiled", timings, ours, scale, "compiled_seconds"))
     show(f"The published grid, {SEEDS} seeds, {cpus} cores", HEADER, rows)
-    print(f"Cold start, from `conjugant serve` to a first result: {ours['cold']:.1f} s")
+    cold = np.median([each["cold"] for each in ours])
+    print(f"Cold start, from `conjugant serve` to a first result: {cold:.1f} s")
 
 
 def short_runs(cpus):
-    ours, sample = serve(SHORT, cpus), SHORT | {"seeds": SHORT_SAMPLE}
-    rows = [row("Conjugant", ours, ours)]
-    for name, contender in (
-        ("process pool", "pool"),
-        ("Optuna", "with_optuna"),
-        ("Ray Tune", "with_tune"),
-    ):
-        rows.append(
-            row(name, measure(contender, sample, cpus), ours, SHORT["seeds"] / SHORT_SAMPLE)
-        )
-    show(f"{SHORT['seeds']:,} runs of 10 epochs", HEADER[:4], [each[:4] for each in rows])
+    sample = SHORT | {"seeds": SHORT_SAMPLE}
+    peers = {"process pool": "pool", "Optuna": "with_optuna", "Ray Tune": "with_tune"}
+    contenders = {name: partial(measure, peer, sample, cpus) for name, peer in peers.items()}
+    results = rounds({"Conjugant": lambda: serve(SHORT, cpus)} | contenders, ("Ray Tune",))
+    rows = [
+        row(name, timings, results["Conjugant"], SHORT["seeds"] / len(timings[0]["epochs"]))[:5]
+        for name, timings in results.items()
+    ]
+    show(f"{SHORT['seeds']:,} runs of 10 epochs", HEADER[:5], rows)
 
 
 def stored_bytes(cpus):
@@ -108,15 +132,8 @@ def stored_bytes(cpus):
                 [used] = database.execute(
                     f"SELECT sum(pgsize - unused) FROM dbstat WHERE {own}"
                 ).fetchone()
-            rows.append(
-                [
-                    name,
-                    *(
-                        f"{size:,.0f}"
-                        for size in (curve, used / spec["seeds"], pages / spec["seeds"])
-                    ),
-                ]
-            )
+            sizes = (curve, used / spec["seeds"], pages / spec["seeds"])
+            rows.append([name, *(f"{size:,.0f}" for size in sizes)])
     show(
         "Bytes stored for a run of 300 epochs",
         ["run", "all series", "with row and indexes", "in SQLite's pages"],
