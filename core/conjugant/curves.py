@@ -5,6 +5,7 @@ integers (a rate its count, a float its bits), whose differences are split by by
 A loss that moves with the error, as least squares does, is stored as its distance from it.
 """
 
+import operator
 import struct
 import zlib
 from typing import TypeAlias
@@ -49,9 +50,10 @@ def encode(curve: Curve, single: bool, patterns: int, validation_patterns: int) 
     steps = whole[:, 1:] - whole[:, :-1]
     present = sum(1 << COLUMNS.index(name) for name in names)
     if names[1:3] == ["loss", "error"]:
-        distance = steps[1] - steps[2]
-        if np.abs(distance[1:]).sum(dtype=float) * 16 < np.abs(steps[1, 1:]).sum(dtype=float):
-            steps[1], present = distance, present | LOSS_FROM_ERROR
+        losses, errors = steps[1:3, 1:6].tolist()  # the first few steps tell
+        if 16 * sum(map(abs, map(operator.sub, losses, errors))) < sum(map(abs, losses)):
+            steps[1] -= steps[2]
+            present |= LOSS_FROM_ERROR
     unsigned = (steps << 1) ^ (steps >> 63)  # small steps of either sign have empty high bytes
     planes = unsigned.view(np.uint8).reshape(len(names), -1, 8).transpose(2, 0, 1)
     header = HEADER.pack(FORMAT, present, spare, patterns, validation_patterns)

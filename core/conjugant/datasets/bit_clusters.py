@@ -18,15 +18,16 @@ class BitClusters(Dataset):
         return Shape(outputs=2, train=self.centres_per_bit * dimension * (self.copies + 1))
 
     def generate(self, dimension: int, rng: np.random.Generator) -> Data:
-        centres, size = self.centres_per_bit * dimension, self.copies + 1
+        centres, group = self.centres_per_bit * dimension, self.copies + 1
         bits = rng.random((centres, 1, dimension)) < 0.5
-        labels = (rng.random(centres) < 0.5).astype(np.intp).repeat(size)
-        flips = rng.random((centres, size, dimension), np.float32) < self.flip
+        labels = (rng.random(centres) < 0.5).astype(np.intp).repeat(group)
+        flips = rng.random((centres, group, dimension), np.float32) < self.flip
         flips[:, 0] = False
         bits = (bits ^ flips).reshape(-1, dimension)
 
         # Equal patterns take the first one's class, or no network could get them all right.
         packed = np.packbits(bits, axis=1)
-        keys = packed.view(f"S{packed.shape[1]}").ravel()
+        size = packed.shape[1]
+        keys = packed.view(f"u{size}" if size <= 2 else f"S{size}").ravel()  # numbers sort faster
         _, first, which = np.unique(keys, return_index=True, return_inverse=True)
         return Data(Split(bits.view(np.int8) * 2 - 1, labels[first[which]]))

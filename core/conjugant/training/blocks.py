@@ -1,7 +1,7 @@
 """From configurations and seeds to results."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
@@ -16,7 +16,7 @@ from conjugant.datasets.base import Data, Split
 from conjugant.model import Model
 from conjugant.network import split_layers
 from conjugant.optimizers.base import Optimizer
-from conjugant.spec.config import Config, Size, digest, size_of
+from conjugant.spec.config import Config, Size, size_of
 from conjugant.training.loop import Ending, Stopping, train_block
 from conjugant.training.network_objective import NetworkObjective
 from conjugant.training.result import Result
@@ -28,7 +28,7 @@ SHARED_DATA_BYTES = 2**20  # larger data is never copied for each run of a block
 # NumPy copies rows shorter than this through a buffer when it broadcasts, at twice the cost.
 BUFFERED_ITEMS = 1024
 
-_recent_data: LRUCache[tuple[str, int], tuple[Data, int]] = LRUCache(
+_recent_data: LRUCache[Hashable, tuple[Data, int]] = LRUCache(
     128 * 2**20, getsizeof=lambda entry: min(entry[1] + 2000, 128 * 2**20)
 )
 
@@ -48,8 +48,8 @@ def generator(seed: int, stream: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(stream,)))
 
 
-def data_key(run: Run) -> tuple[str, int]:
-    return digest([run.config["dataset"], run.config["dimension"]]), run.data_seed
+def data_key(run: Run) -> Hashable:
+    return *run.config["dataset"].items(), run.config["dimension"], run.data_seed
 
 
 def data_for(run: Run, catalog: Catalog) -> Data:

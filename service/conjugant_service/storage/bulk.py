@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import ARRAY, Connection, Table, bindparam, func, literal, update
+from sqlalchemy import ARRAY, Connection, Table, func, literal, update
 
 
 def insert_rows(connection: Connection, table: Table, rows: list[tuple[Any, ...]]) -> None:
@@ -22,15 +22,15 @@ def insert_rows(connection: Connection, table: Table, rows: list[tuple[Any, ...]
 def update_rows(
     connection: Connection, table: Table, rows: Mapping[int, Mapping[str, Any]], **common: Any
 ) -> None:
-    """Give the rows with these ids their own values, and all of them the `common` ones."""
-    change = update(table).values(common)
-    if connection.dialect.name == "sqlite":
-        values = [{**row, "row_id": row_id} for row_id, row in rows.items()]
-        connection.execute(change.where(table.c.id == bindparam("row_id")), values)
-        return
+    """Give the rows with these ids their own plain values, and all of them the `common` ones."""
     names = list(next(iter(rows.values())))
+    if connection.dialect.name == "sqlite":
+        settings = ", ".join(f"{table.c[name].name} = ?" for name in (*names, *common))
+        values = [(*map(row.get, names), *common.values(), key) for key, row in rows.items()]
+        connection.exec_driver_sql(f"UPDATE {table.name} SET {settings} WHERE id = ?", values)
+        return
     columns = {"id": list(rows)} | {name: [row[name] for row in rows.values()] for name in names}
     arrays = (literal(values, ARRAY(table.c[name].type)) for name, values in columns.items())
     given = func.unnest(*arrays).table_valued(*columns).render_derived()
     own = {name: given.c[name] for name in names}
-    connection.execute(change.values(own).where(table.c.id == given.c.id))
+    connection.execute(update(table).values(own | common).where(table.c.id == given.c.id))
