@@ -18,8 +18,8 @@ from tests.support.programs import require
 SAMPLES_A_SECOND = 1000
 # Each sample counts for the first pattern that its "library symbol" matches.
 KINDS = {
-    "BLAS": r"openblas|memset",  # `sgemm` clears its result with libc's `memset`
-    "exponentials": r"simd_exp|DOUBLE_exp|^libm\.",
+    "BLAS": r"openblas|memset",  # with AVX2, `sgemm` clears its result by `memset`
+    "exp and tanh": r"simd_exp|svml_|DOUBLE_exp|_tanh|^libm\.",
     "elementwise float32 loops": r" FLOAT_",
     "elementwise float64 loops, casts and copies": r" (DOUBLE|BOOL)_|_cast_|_contig_|memmove|Where",
     "Python, NumPy's dispatch and all else": r"",

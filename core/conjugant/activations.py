@@ -1,8 +1,8 @@
 """Activation functions, with derivatives written in terms of their outputs.
 
-NumPy's `exp` takes half the time of its `tanh`, so both sigmoids are built on it. The exponential
-is taken in the net input's precision and the rest in the output's: a single-precision net input
-then gives a double-precision output that saturates no earlier than in double throughout.
+With AVX2, NumPy's `exp` takes half the time of its `tanh`, so both sigmoids are built on it. The
+exponential is taken in the net input's precision and the rest in the output's: a single-precision
+net input then gives a double-precision output that saturates no earlier than in double throughout.
 """
 
 from abc import ABC, abstractmethod
@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from conjugant.arrays import Array, constant
+from conjugant.arrays import HAS_AVX512, Array, constant
 
 Offset: TypeAlias = Array | float  # one for each run, or one for all
 
@@ -63,6 +63,17 @@ class Tanh(Activation):
         return np.multiply(outputs, factor, out)
 
 
+class DirectTanh(Tanh):
+    """With AVX-512 NumPy's `tanh` is the quicker, so hidden units use it."""
+
+    gain = 1.0
+
+    def apply(self, gained: Array, double: bool = False) -> Array:
+        if double:
+            return super().apply(np.add(gained, gained, gained), double)
+        return np.tanh(gained, gained)
+
+
 class Logistic(Activation):
     low = 0.0
     gain = -1.0
@@ -93,4 +104,8 @@ class Linear(Activation):
         return np.multiply(factor, 0.0, out)
 
 
-ACTIVATIONS: dict[str, Activation] = {"tanh": Tanh(), "logistic": Logistic(), "linear": Linear()}
+ACTIVATIONS: dict[str, Activation] = {
+    "tanh": DirectTanh() if HAS_AVX512 else Tanh(),
+    "logistic": Logistic(),
+    "linear": Linear(),
+}

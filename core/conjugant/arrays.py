@@ -1,5 +1,6 @@
 """Arrays whose first axis counts the runs of a block."""
 
+import math
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -9,6 +10,17 @@ from numpy.typing import DTypeLike, NDArray
 Array: TypeAlias = NDArray[Any]
 Mask: TypeAlias = NDArray[np.bool_]
 Scalar: TypeAlias = bool | int | float | str | None
+
+_SIMD = np.show_config("dicts").get("SIMD Extensions", {})
+VECTOR_EXTENSIONS = [*_SIMD.get("baseline", []), *_SIMD.get("found", [])]
+HAS_AVX512 = "X86_V4" in VECTOR_EXTENSIONS  # decides which of two equivalent calls is the quicker
+CACHE_LINE = 64
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """`np.empty`, but starting on a cache line, so that no vector load has to span two."""
+    room = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, room.data, -room.ctypes.data % CACHE_LINE)
 
 
 def dot(left: Array, right: Array) -> Array:

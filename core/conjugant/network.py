@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from conjugant.activations import Activation, Offset
-from conjugant.arrays import Array, Survivors
+from conjugant.arrays import HAS_AVX512, Array, Survivors, aligned
 
 TILE_BYTES = 400_000
-# Up to this many rows, one matrix-vector product a row beats BLAS's packed matrix product.
-FEW_ROWS = 2
+# Up to this many rows, one matrix-vector product a row beats BLAS's packed matrix product. With
+# AVX-512, OpenBLAS does not pack small matrices.
+FEW_ROWS = 0 if HAS_AVX512 else 2
 
 
 def layer_shapes(layers: Sequence[int]) -> list[tuple[int, int]]:
@@ -74,11 +75,11 @@ class Network:
         self.layers, self.activation, self.dtype = layers, activation, np.dtype(dtype)
         self.runs, self.patterns = runs, len(inputs[0])
         self.gain = np.array(activation.gain, dtype)
-        self.activities = [np.empty((len(inputs), layers[0] + 1, self.patterns), dtype)]
+        self.activities = [aligned((len(inputs), layers[0] + 1, self.patterns), dtype)]
         for slot, matrix in zip(self.activities[0], inputs, strict=True):
             slot[:-1] = matrix.T
         hidden = layers[1:-1]
-        self.activities += [np.empty((runs, units + 1, self.patterns), dtype) for units in hidden]
+        self.activities += [aligned((runs, units + 1, self.patterns), dtype) for units in hidden]
         for activity in self.activities:
             activity[:, -1] = 1
 
@@ -87,10 +88,10 @@ class Network:
         self.matrices = split_layers(self.vectors, layers)
         run_bytes = max(layers[1:]) * self.patterns * self.dtype.itemsize
         self.tile_size = tile = min(runs, max(1, TILE_BYTES // run_bytes))
-        self.scratch = [np.empty((4, tile, units, self.patterns), dtype) for units in hidden]
-        self.outputs = np.empty((4, runs, layers[-1], self.patterns), dtype)
+        self.scratch = [aligned((4, tile, units, self.patterns), dtype) for units in hidden]
+        self.outputs = aligned((4, runs, layers[-1], self.patterns), dtype)
         self.pairs = [np.empty((tile, 2 * units, n), dtype) for n, units in pairwise(layers)]
-        self.terms = [np.empty((tile, 2 * units, self.patterns), dtype) for units in layers[1:]]
+        self.terms = [aligned((tile, 2 * units, self.patterns), dtype) for units in layers[1:]]
         self.tiles: list[list[Layer]] = []
         self._make_views(0)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from conjugant import InvalidInput, network, testing
-from conjugant.activations import ACTIVATIONS
+from conjugant.activations import ACTIVATIONS, DirectTanh, Tanh
 from conjugant.datasets import DATASETS
 from conjugant.losses import LOSSES
 from conjugant.optimizers import OPTIMIZERS
@@ -99,6 +99,18 @@ def test_results_do_not_depend_on_the_tile(monkeypatch):
     monkeypatch.setattr(network, "TILE_BYTES", 25_000)
     for tiled, wanted in zip(results_of(seeds=7, hidden="6x4", max_epochs=40), whole, strict=True):
         assert np.array_equal(tiled.curve["loss"], wanted.curve["loss"])
+
+
+@pytest.mark.parametrize("optimizer", ["scg", "quickprop"])
+def test_the_calls_chosen_with_and_without_avx512_train_alike(optimizer, monkeypatch):
+    losses = []
+    for tanh, few_rows in ((Tanh(), 2), (DirectTanh(), 0)):
+        monkeypatch.setitem(ACTIVATIONS, "tanh", tanh)
+        monkeypatch.setattr(network, "FEW_ROWS", few_rows)
+        spec = {"optimizer": optimizer, "hidden": "6x2", "precision": "double", "max_epochs": 10}
+        testing.check_independence(spec | {"seeds": 3})
+        losses.append([each.curve["loss"] for each in results_of(**spec, seeds=3)])
+    np.testing.assert_allclose(*losses, rtol=1e-8)
 
 
 def test_a_seed_starts_every_method_from_the_same_place():

@@ -12,6 +12,7 @@ from cachetools import LRUCache, cached
 from threadpoolctl import threadpool_info
 
 from conjugant import curves
+from conjugant.arrays import VECTOR_EXTENSIONS
 from conjugant.catalog import BUILT_IN, Catalog
 from conjugant.datasets.uploaded import uploaded
 from conjugant.nearest_neighbour import Baseline, nearest_neighbour
@@ -80,7 +81,6 @@ def _message(error: Exception) -> str:
 def this_platform() -> dict[str, str]:
     """All that decides the last bit of a result."""
     blas = (each for each in threadpool_info() if "numpy" in each["filepath"])
-    simd = np.show_config(mode="dicts").get("SIMD Extensions", {})
     return {
         "conjugant": version("conjugant"),
         "python": platform.python_version(),
@@ -89,6 +89,6 @@ def this_platform() -> dict[str, str]:
             f"{b['internal_api']} {b['version']} {b.get('architecture')}" for b in blas
         ),
         "system": f"{platform.system()} {platform.machine()}",
-        "simd": " ".join([*simd.get("baseline", []), *simd.get("found", [])]),
+        "simd": " ".join(VECTOR_EXTENSIONS),
         "host": platform.node(),
     }

@@ -23,7 +23,7 @@ from conjugant.training.result import Result
 from conjugant.training.scoring import Scorer
 
 DATA_STREAM, WEIGHT_STREAM = 0, 1
-BLOCK_BYTES = 24 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
+BLOCK_BYTES = 16 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
 SHARED_DATA_BYTES = 2**20  # larger data is never copied for each run of a block
 # NumPy copies rows shorter than this through a buffer when it broadcasts, at twice the cost.
 BUFFERED_ITEMS = 1024
