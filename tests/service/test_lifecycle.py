@@ -12,7 +12,7 @@ from sqlalchemy import update
 
 from conjugant_service.dispatch.dispatcher import Dispatcher
 from conjugant_service.settings import Settings
-from conjugant_service.storage import dispatchers, results, schema
+from conjugant_service.storage import dispatchers, leases, results, schema
 from conjugant_service.storage.database import Database
 from conjugant_service.storage.statuses import MOST_STRIKES
 from conjugant_workers.messages import Delivery
@@ -211,6 +211,16 @@ def test_all_cells_advance_together(service):
     assert len(by_cell) == 6
     assert max(by_cell) < 2000
     assert min(by_cell) > max(by_cell) / 2
+
+
+def test_a_sweep_ends_with_its_quickest_tasks(service):
+    sweep = service.submit(dimension=[8, 12], seeds=90)
+    with service.database.write() as connection:  # two tasks for one lane, three for the other
+        for lane, runs_a_task in enumerate((45.5, 30.5)):
+            own = {"of_sweep": sweep["id"], "of_lane": lane}
+            seconds = leases.TASK_SECONDS / runs_a_task
+            connection.execute(leases.UPDATE_LANE, own | {"run_seconds": seconds})
+    assert [len(lease.runs) for lease in service.lease(9)] == [30, 45, 30, 30, 45]
 
 
 def test_progress_has_a_rate_and_a_time_left(service):

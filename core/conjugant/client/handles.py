@@ -98,8 +98,8 @@ class Sweep(Queries):
                 patience.check(self.record.waiting_for)
                 if timeout is not None and time.monotonic() - started > timeout:
                     raise TimeoutError(f"{self!r} has not ended after {timeout:g} s")
-                # A long sweep is asked less often, which adds at most 1% to its time.
-                time.sleep(min(max(POLL_SECONDS / 4, (time.monotonic() - started) / 100), 2))
+                # A long sweep is asked less often, which adds at most 2% to its time.
+                time.sleep(min(max(POLL_SECONDS / 4, (time.monotonic() - started) / 50), 2))
                 try:
                     bar.show(self.refresh().record)
                     heard = time.monotonic()

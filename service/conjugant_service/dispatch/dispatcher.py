@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.05
+FULL_POLL_SECONDS = 0.25  # with no room for new work; a worker's news ends the wait at once
 BEAT_SECONDS = 1.0
 RAY_START_SECONDS = 120
 
@@ -83,8 +84,9 @@ class Dispatcher:
             del self.unsent[0]
 
         if self.pool and self.pool.flights:
+            wait = POLL_SECONDS if self.pool.room > 0 else FULL_POLL_SECONDS
             with self.watchdog.expect(2 * self.settings.lease_seconds):
-                self.unstored += self.pool.collect(POLL_SECONDS)
+                self.unstored += self.pool.collect(wait)
             for lease, delivery in self.unstored:
                 for message in filter(None, {delivery.lost, *delivery.failures.values()}):
                     log.warning("in a task of %d runs: %s", len(lease.runs), message)

@@ -96,24 +96,31 @@ def _tasks_of(
 ) -> Iterator[tuple[AnyRow, list[AnyRow]]]:
     """Each from the lane that is furthest behind, so that partial results cover the whole grid.
 
-    Of equals the slowest comes first, so that no long task is left for the end.
+    Of equals, and once that lane is down to its last task, the slowest comes first, so that no long
+    task is left for the end.
     """
-    behind = (
+    open_lanes = (
         select(lanes)
         .where(lanes.c.sweep_id == sweep.id, lanes.c.next_run_id.is_not(None), can_run(plugins))
-        .order_by(lanes.c.progress, lanes.c.run_seconds.desc())
         .limit(1)
     )
+    behind = open_lanes.order_by(lanes.c.progress, lanes.c.run_seconds.desc())
     while lane := connection.execute(behind).first():
+        if lane.progress > 0 and _task_size(sweep, lane, cpus) >= _runs_left(lane):
+            lane = connection.execute(open_lanes.order_by(lanes.c.run_seconds.desc())).one()
         if rows := _take(connection, lane, _task_size(sweep, lane, cpus)):
             yield lane, rows
+
+
+def _runs_left(lane: AnyRow) -> int:
+    return round(float(lane.total * (1 - lane.progress)))
 
 
 def _task_size(sweep: AnyRow, lane: AnyRow, cpus: int) -> int:
     share = max((sweep.queued + sweep.running) / cpus, LEAST_SHARED_SECONDS / lane.run_seconds)
     most = math.ceil(min(TASK_SECONDS / lane.run_seconds, share, MOST_TASK_RUNS))
     # Equal parts, since a small remainder would train in an inefficient block.
-    left = round(lane.total * (1 - lane.progress))
+    left = _runs_left(lane)
     return math.ceil(left / math.ceil(left / most)) if left > most else most
 
 
