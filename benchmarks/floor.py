@@ -5,7 +5,9 @@ import numpy as np
 from benchmarks.contenders import runs_of
 from benchmarks.report import median_seconds, show
 from benchmarks.width import FIXED, ours, per_epoch
+from conjugant.arrays import aligned
 from conjugant.catalog import BUILT_IN
+from conjugant.network import FEW_ROWS
 
 
 def bare_calls(dimension, runs=4):
@@ -13,16 +15,20 @@ def bare_calls(dimension, runs=4):
     rng, patterns = np.random.default_rng(0), 40 * dimension
 
     def array(*shape):
-        return rng.normal(size=(runs, *shape)).astype(np.float32)
+        made = aligned((runs, *shape), np.float32)
+        made[...] = rng.normal(size=made.shape)
+        return made
 
     inputs, first = array(dimension + 1, patterns), array(dimension, dimension + 1)
     hidden, work = array(dimension, patterns), array(dimension, patterns)
     second, outputs, spare = array(2, dimension), array(2, patterns), array(2, patterns)
 
+    times, operand = (np.vecmat, hidden[:, None]) if FEW_ROWS else (np.matmul, hidden)
+
     def products():
         np.matmul(first, inputs, out=work)
-        np.vecmat(second, hidden[:, None], out=spare)
-        np.matvec(hidden[:, None], outputs)
+        times(second, operand, out=spare)
+        times(outputs, operand.mT)
         np.matmul(second.mT, outputs, out=work)
         np.matmul(work, inputs.mT)
 
