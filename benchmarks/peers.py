@@ -46,9 +46,9 @@ def serve(spec, cpus):
 
 
 def rounds(contenders, once=()):
-    """Each one's timings. They take turns, since a shared machine's speed drifts by a fifth.
+    """Each one's timings. They take turns, since a shared machine's speed drifts by up to half.
 
-    The slow ones named in `once` run in the middle round alone.
+    Those named in `once`, on which no goal rests, run in the middle round alone.
     """
     results = {name: [] for name in contenders}
     for turn in range(ROUNDS):
@@ -60,14 +60,16 @@ def rounds(contenders, once=()):
 
 def row(name, results, ours, scale=1.0, seconds="seconds"):
     times, epochs = [each[seconds] * scale for each in results], results[0]["epochs"]
-    lead = np.median(times) / np.median([each["seconds"] for each in ours])
+    own = [each["seconds"] for each in ours]
+    leads = (f"{pick(times) / pick(own):.2f}×" for pick in (np.median, min))
     span = f"{min(times):.1f} to {max(times):.1f}" if times[1:] else ""
     same = stats.ks_2samp(epochs, ours[0]["epochs"], method="asymp").statistic
     work = [f"{len(epochs):,}", f"{np.mean(epochs):.0f}", f"{same:.3f}"]
-    return [name, f"{np.median(times):.1f}", span, f"{lead:.2f}×", *work]
+    return [name, f"{np.median(times):.1f}", span, *leads, *work]
 
 
-HEADER = ["contender", "seconds", "range", "over ours", "runs timed", "mean epochs", "KS distance"]
+HEADER = ["contender", "seconds", "range", "over ours", "best over our best", "runs timed"]
+WORK = ["mean epochs", "KS distance"]
 
 
 def published_grid(cpus):
@@ -85,9 +87,9 @@ def published_grid(cpus):
         "Conjugant, double": lambda: serve(GRID | {"precision": "double"}, cpus),
         "process pool": lambda: measure("pool", GRID, cpus),
     }
-    results = rounds(whole | sampled, ("Conjugant, double", "process pool", "Ray Tune", "JAX vmap"))
+    results = rounds(whole | sampled, ("Conjugant, double", "Ray Tune", "JAX vmap"))
     # A sample's time is scaled by the share of the pool's time that the same runs took.
-    each_run = results["process pool"][0]["run_seconds"]
+    each_run = np.min([each["run_seconds"] for each in results["process pool"]], axis=0)
     share = np.sum(each_run, where=[run.seed < SAMPLE for run in runs_of(GRID)]) / np.sum(each_run)
     ours, rows = results["Conjugant"], []
     for name, timings in results.items():
@@ -96,7 +98,7 @@ def published_grid(cpus):
             rows.append(row(name, timings, ours, scale))
         if name.startswith("JAX"):
             rows.append(row(f"{name}, compiled", timings, ours, scale, "compiled_seconds"))
-    show(f"The published grid, {SEEDS} seeds, {cpus} cores", HEADER, rows)
+    show(f"The published grid, {SEEDS} seeds, {cpus} cores", HEADER + WORK, rows)
     cold = np.median([each["cold"] for each in ours])
     print(f"Cold start, from `conjugant serve` to a first result: {cold:.1f} s")
 
@@ -107,10 +109,10 @@ def short_runs(cpus):
     contenders = {name: partial(measure, peer, sample, cpus) for name, peer in peers.items()}
     results = rounds({"Conjugant": lambda: serve(SHORT, cpus)} | contenders, ("Ray Tune",))
     rows = [
-        row(name, timings, results["Conjugant"], SHORT["seeds"] / len(timings[0]["epochs"]))[:5]
+        row(name, timings, results["Conjugant"], SHORT["seeds"] / len(timings[0]["epochs"]))[:6]
         for name, timings in results.items()
     ]
-    show(f"{SHORT['seeds']:,} runs of 10 epochs", HEADER[:5], rows)
+    show(f"{SHORT['seeds']:,} runs of 10 epochs", HEADER, rows)
 
 
 def stored_bytes(cpus):
