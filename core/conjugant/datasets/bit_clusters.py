@@ -1,7 +1,10 @@
 import numpy as np
 
+from conjugant.arrays import Array
 from conjugant.datasets.base import Data, Dataset, Shape, Split
 from conjugant.parameters import integer, real
+
+TABLED_BITS = 16  # up to here, a table of all bit strings is quicker than sorting
 
 
 class BitClusters(Dataset):
@@ -26,8 +29,17 @@ class BitClusters(Dataset):
         bits = (bits ^ flips).reshape(-1, dimension)
 
         # Equal patterns take the first one's class, or no network could get them all right.
+        return Data(Split(bits.view(np.int8) * 2 - 1, labels[_first_equal(bits)]))
+
+
+def _first_equal(bits: Array) -> Array:
+    """For each row, the number of the first row with the same bits."""
+    rows, width = bits.shape
+    if width <= TABLED_BITS:
+        keys, first = (bits @ 2.0 ** np.arange(width)).astype(np.intp), np.full(2**width, rows)
+        np.minimum.at(first, keys, np.arange(rows))
+    else:
         packed = np.packbits(bits, axis=1)
-        size = packed.shape[1]
-        keys = packed.view(f"u{size}" if size <= 2 else f"S{size}").ravel()  # numbers sort faster
-        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-        return Data(Split(bits.view(np.int8) * 2 - 1, labels[first[which]]))
+        strings = packed.view(f"S{packed.shape[1]}").ravel()
+        _, first, keys = np.unique(strings, return_index=True, return_inverse=True)
+    return first[keys]

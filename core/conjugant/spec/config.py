@@ -27,6 +27,7 @@ Config: TypeAlias = dict[str, Any]
 # Raise this with any change that alters a built-in component's results: old runs are then kept,
 # but not reused.
 NUMERICS = 2
+EPOCH_BYTES = 96  # of a curve while it is in training
 UPLOADED = "data-"  # how the version of an uploaded data set begins
 
 
@@ -55,11 +56,11 @@ class Size:
         return 8 * self.patterns * (self.layers[0] + self.layers[-1])
 
     def working_bytes(self, config: Config) -> int:
-        """A generous bound on the arrays of one run, apart from its data."""
+        """A generous bound on the arrays of one run, apart from its data and its curve."""
         item = 4 if config["precision"] == "single" else 8
         activities = self.patterns * (5 * item * sum(self.layers[1:-1]) + 64 * self.layers[-1])
         vectors = 16 + 2 * config["optimizer"].get("memory", 0)
-        return int(activities + 8 * vectors * self.weights + 96 * config["max_epochs"])
+        return int(activities + 8 * vectors * self.weights)
 
     def check(self, data: Data) -> None:
         """Refuse data that is not what its data set declared, which would train in silence."""
@@ -134,7 +135,8 @@ def _check_pairing(config: Config, shape: Shape, catalog: Catalog) -> None:
 
 def _check_size(config: Config, size: Size) -> None:
     network = f"a {'-'.join(map(str, size.layers))} network on {size.patterns:,} patterns"
-    if (needed := size.data_bytes + size.working_bytes(config)) > MOST_RUN_BYTES:
+    needed = size.data_bytes + size.working_bytes(config) + EPOCH_BYTES * config["max_epochs"]
+    if needed > MOST_RUN_BYTES:
         raise InvalidInput(
             f"{network} needs about {needed / 2**30:,.0f} GiB a run, and the limit is "
             f"{MOST_RUN_BYTES // 2**30}; lower dimension or hidden",

@@ -16,20 +16,21 @@ from conjugant.datasets.base import Data, Split
 from conjugant.model import Model
 from conjugant.network import split_layers
 from conjugant.optimizers.base import Optimizer
-from conjugant.spec.config import Config, Size, size_of
+from conjugant.spec.config import EPOCH_BYTES, Config, Size, size_of
 from conjugant.training.loop import Ending, Stopping, train_block
 from conjugant.training.network_objective import NetworkObjective
 from conjugant.training.result import Result
 from conjugant.training.scoring import Scorer
 
 DATA_STREAM, WEIGHT_STREAM = 0, 1
-BLOCK_BYTES = 16 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
+BLOCK_BYTES = 10 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
 SHARED_DATA_BYTES = 2**20  # larger data is never copied for each run of a block
 # NumPy copies rows shorter than this through a buffer when it broadcasts, at twice the cost.
 BUFFERED_ITEMS = 1024
+RECENT_BYTES, MOST_RECENT = 128 * 2**20, 2000
 
 _recent_data: LRUCache[Hashable, tuple[Data, int]] = LRUCache(
-    128 * 2**20, getsizeof=lambda entry: min(entry[1] + 2000, 128 * 2**20)
+    RECENT_BYTES, lambda entry: min(max(entry[1], RECENT_BYTES // MOST_RECENT), RECENT_BYTES)
 )
 
 
@@ -76,6 +77,8 @@ def train_runs(runs: Sequence[Run], catalog: Catalog) -> Iterator[tuple[int, Res
     size = size_of(runs[0].config, catalog)
     shares_data = size.data_bytes > SHARED_DATA_BYTES
     run_bytes = size.working_bytes(runs[0].config) + (0 if shares_data else size.data_bytes)
+    # Curves are seldom touched: they must fit the memory, but need not fit the cache.
+    run_bytes += EPOCH_BYTES * runs[0].config["max_epochs"] // 8
     groups = defaultdict(list)
     for position, run in enumerate(runs):
         groups[data_key(run) if shares_data else None].append(position)
