@@ -1,6 +1,5 @@
 """A dispatcher or a node. It reads its orders from stdin, and stops when stdin closes."""
 
-import gc
 import json
 import logging
 import os
@@ -25,7 +24,6 @@ def main() -> None:
     orders = json.loads(sys.stdin.readline())
     folder, stopping = Path(orders["folder"]), threading.Event()
     configure_logging(orders["log_level"])
-    gc.set_threshold(100_000)  # a task's thousand reports would set the collector off many times
 
     def leave() -> None:
         # Quicker and surer than Ray's own shutdown, and needed if the supervisor was killed.
