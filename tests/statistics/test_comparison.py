@@ -63,7 +63,9 @@ def test_hidden_units_may_follow_the_dimension():
 
 def test_costs_count_up_to_the_budget_that_both_had():
     both = table(runs([1500, 100], per_epoch=2), runs([2000, 2000], QUICKPROP))
-    (item,) = compare(both, SCG, QUICKPROP)["items"]
+    answer = compare(both, SCG, QUICKPROP)
+    assert "1 run of scg and 2 of quickprop did not solve" in answer["sentence"]
+    (item,) = answer["items"]
     assert (item["horizon"], item["wins"], item["ties"], item["losses"]) == (2001, 1, 1, 0)
     assert (item["a_capped"], item["b_capped"]) == (1, 2)
 

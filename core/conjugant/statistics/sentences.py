@@ -21,15 +21,15 @@ def sentence(answer: Answer) -> str:
             f" and {answer['b']} in {verdicts.count('b')}."
         )
     if overall["a_capped"] or overall["b_capped"]:
+        capped = _runs_of_both(answer, overall["a_capped"], overall["b_capped"])
         parts.append(
-            f"In {overall['pairs']} pairs, {overall['a_capped']} runs of {answer['a']} and"
-            f" {overall['b_capped']} of {answer['b']} did not solve within the budget that both"
+            f"In {overall['pairs']} pairs, {capped} did not solve within the budget that both"
             " had, and count as that budget."
         )
     if answer["measure"] in ("time spent", "mixed"):
         parts.append("Where runs do not stop on solving, cost is time spent, not time to solve.")
     if any(answer["diverged"]):
-        parts.append("{} runs of {a} and {} of {b} diverged.".format(*answer["diverged"], **answer))
+        parts.append(f"{_runs_of_both(answer, *answer['diverged'])} diverged.")
     if answer["partial"]:
         parts.append("Partial: some runs have no result.")
     return " ".join(parts)
@@ -54,3 +54,7 @@ def _finding(answer: Answer) -> str:
         return f"Inconclusive: {claim} ({evidence})."
     quality = "cheaper" if kind == "ratio" else "better"
     return f"{answer[overall['verdict']]} is {quality}: {claim} ({evidence})."
+
+
+def _runs_of_both(answer: Answer, of_a: int, of_b: int) -> str:
+    return f"{of_a} {'run' if of_a == 1 else 'runs'} of {answer['a']} and {of_b} of {answer['b']}"
