@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test test-long lint bench docs
 
 demo: .venv/.base
-	$(BIN)/conjugant run core/conjugant/replication/specs/published_grid.yaml
+	$(BIN)/conjugant run core/conjugant/reports/replication/specs/published_grid.yaml
 
 test: .venv/.test
 	$(BIN)/pytest

@@ -6,8 +6,8 @@ from benchmarks.contenders import runs_of
 from benchmarks.report import median_seconds, show
 from benchmarks.width import FIXED, ours, per_epoch
 from conjugant.arrays import aligned
-from conjugant.catalog import BUILT_IN
-from conjugant.network import FEW_ROWS
+from conjugant.network.passes import FEW_ROWS
+from conjugant.spec.built_in import BUILT_IN
 
 
 def bare_calls(dimension, runs=4):

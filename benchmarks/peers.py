@@ -16,7 +16,7 @@ from scipy import stats
 
 from benchmarks.contenders import measure, runs_of
 from benchmarks.report import show
-from conjugant.replication import experiment_spec
+from conjugant.reports.replication import experiment_spec
 from conjugant_workers.environment import free_cpus
 from tests.support.server import Server
 

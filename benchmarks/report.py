@@ -3,7 +3,7 @@
 import statistics
 import time
 
-from conjugant.formats import TextTable, write_table
+from conjugant.reports.formats import TextTable, write_table
 
 
 def show(title, header, rows):

@@ -16,8 +16,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from conjugant.catalog import BUILT_IN
-from conjugant.replication import experiment_spec
+from conjugant.reports.replication import experiment_spec
+from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.config import digest
 from conjugant.spec.grid import Plan, expand
 from conjugant_service.dispatch.dispatcher import Dispatcher

@@ -7,10 +7,10 @@ import numpy as np
 from benchmarks import plain
 from benchmarks.contenders import runs_of
 from benchmarks.report import show
-from conjugant.catalog import BUILT_IN
 from conjugant.datasets.uploaded import uploaded
 from conjugant.losses import LOSSES
 from conjugant.optimizers import OPTIMIZERS
+from conjugant.spec.built_in import BUILT_IN
 from conjugant.tables.reader import frame_to_bytes, read_table
 from conjugant.training.blocks import data_for, train_runs
 

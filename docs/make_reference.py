@@ -6,9 +6,9 @@ from pathlib import Path
 
 import typer
 
-from conjugant.catalog import BUILT_IN
 from conjugant.datasets.uploaded import uploaded
-from conjugant.records import RunDetail
+from conjugant.results.records import RunDetail
+from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.settings import SETTINGS
 from conjugant_service.api.app import create_app, open_context
 from conjugant_service.cli import app

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from conjugant.catalog import BUILT_IN
+from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.grid import expand
 from conjugant.training.blocks import Run
 from conjugant_service.dispatch.supervisor import short_temp_root

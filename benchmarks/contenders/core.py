@@ -4,7 +4,7 @@ import itertools
 import multiprocessing
 import time
 
-from conjugant.catalog import BUILT_IN
+from conjugant.spec.built_in import BUILT_IN
 from conjugant.training.blocks import train_runs
 
 

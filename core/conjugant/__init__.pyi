@@ -5,6 +5,10 @@ from .arrays import total as total
 from .client.client import Client as Client
 from .client.handles import Run as Run
 from .client.handles import Sweep as Sweep
+from .components.parameters import choice as choice
+from .components.parameters import flag as flag
+from .components.parameters import integer as integer
+from .components.parameters import real as real
 from .datasets.base import Data as Data
 from .datasets.base import Dataset as Dataset
 from .datasets.base import Shape as Shape
@@ -17,13 +21,9 @@ from .errors import Unauthorized as Unauthorized
 from .errors import Unavailable as Unavailable
 from .losses.base import Fit as Fit
 from .losses.base import Loss as Loss
-from .model import Model as Model
-from .objective import Objective as Objective
-from .objective import Point as Point
+from .network.model import Model as Model
 from .optimizers.base import Optimizer as Optimizer
-from .parameters import choice as choice
-from .parameters import flag as flag
-from .parameters import integer as integer
-from .parameters import real as real
+from .optimizers.objective import Objective as Objective
+from .optimizers.objective import Point as Point
 from .training.result import Result as Result
 from .training.single import train as train

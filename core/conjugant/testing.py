@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from conjugant.arrays import dot
-from conjugant.catalog import BUILT_IN, Catalog
-from conjugant.components import Component
+from conjugant.components.base import Component
+from conjugant.components.catalog import Catalog
 from conjugant.datasets.base import Dataset
 from conjugant.losses.base import Loss
 from conjugant.optimizers.base import Optimizer
+from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.grid import Cell, expand
 from conjugant.spec.plain import plain
 from conjugant.training.blocks import (

@@ -6,11 +6,11 @@ from typing import Any, Literal, get_args
 import numpy as np
 from pydantic import Field
 
-from conjugant import formats
-from conjugant.curves import COLUMNS
 from conjugant.errors import InvalidInput
-from conjugant.formats import Picked
-from conjugant.records import RunRecord
+from conjugant.reports import formats
+from conjugant.reports.formats import Picked
+from conjugant.results.curves import COLUMNS
+from conjugant.results.records import RunRecord
 from conjugant.spec.config import flatten
 from conjugant_service.analysis import Grouped, Summary
 from conjugant_service.storage import paging, runs

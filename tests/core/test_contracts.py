@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from conjugant import InvalidInput, network, testing
-from conjugant.activations import ACTIVATIONS, DirectTanh, Tanh
+from conjugant import InvalidInput, testing
 from conjugant.datasets import DATASETS
 from conjugant.losses import LOSSES
+from conjugant.network import passes as network
+from conjugant.network.activations import ACTIVATIONS, DirectTanh, Tanh
 from conjugant.optimizers import OPTIMIZERS
 from tests.support.training import results_of
 

@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import LbfgsInvHessProduct, minimize, rosen, rosen_der
 
 from conjugant import Point
-from conjugant.catalog import BUILT_IN
+from conjugant.spec.built_in import BUILT_IN
 from tests.support.training import results_of
 
 TORCH = json.loads(Path(__file__).with_name("torch_steps.json").read_text())

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conjugant import InvalidInput
-from conjugant.catalog import BUILT_IN
+from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.config import flatten
 from conjugant.spec.grid import expand
 from conjugant.spec.plain import plain

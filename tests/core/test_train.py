@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import conjugant
-from conjugant import InvalidInput, Model, curves, testing
+from conjugant import InvalidInput, Model, testing
+from conjugant.results import curves
 from conjugant.training import single
 from examples.my_methods import Ball, Huber, SignSGD
 from tests.support.training import results_of

@@ -16,7 +16,7 @@ from tests.support.service import Service
 MARKUP = """<img src=x onerror='throw "markup ran"'>"""
 PLUGIN = f'''
 from conjugant.losses.least_squares import LeastSquares
-from conjugant.parameters import choice
+from conjugant.components.parameters import choice
 
 class Labelled(LeastSquares):
     """<b>Bold</b> claims."""

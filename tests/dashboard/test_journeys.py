@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from conjugant.model import Model
+from conjugant.network.model import Model
 from tests.dashboard.site import MARKUP, QUICK, TWO_METHODS, VIEWS, Site
 
 PLOT = "document.querySelector('.js-plotly-plot')"

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from conjugant.figures import colour_of
+from conjugant.reports.figures import colour_of
 from conjugant_service.dashboard import charts, results
 from conjugant_service.dashboard.comparing import Verdict
 from conjugant_service.storage import runs

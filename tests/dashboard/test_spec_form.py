@@ -1,7 +1,7 @@
 import pytest
 
-from conjugant.catalog import BUILT_IN
-from conjugant.replication import SPECS
+from conjugant.reports.replication import SPECS
+from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.grid import expand
 from conjugant.spec.reading import read_spec, read_spec_file
 from conjugant_service.dashboard.spec_form import Reading, spec_text, to_fields

@@ -5,8 +5,8 @@ import signal
 import time
 from pathlib import Path
 
+from conjugant.components.parameters import real
 from conjugant.losses.least_squares import LeastSquares
-from conjugant.parameters import real
 
 
 class Gated(LeastSquares):

@@ -9,8 +9,8 @@ import pytest
 from sqlalchemy import update
 
 import conjugant
-from conjugant import curves
-from conjugant.catalog import BUILT_IN
+from conjugant.results import curves
+from conjugant.spec.built_in import BUILT_IN
 from conjugant.training.blocks import Run, data_for
 from conjugant_service import exports
 from conjugant_service.storage import schema

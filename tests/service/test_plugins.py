@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import conjugant
-from conjugant.plugins import load_plugins
+from conjugant.components.plugins import load_plugins
 from conjugant_service.storage import dispatchers
 from tests.support.server import cli
 from tests.support.service import Service

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from conjugant.replication import SPECS, experiment_spec
-from conjugant.replication.findings import Estimate
-from conjugant.replication.speed_up import speed_up
+from conjugant.reports.replication import SPECS, experiment_spec
+from conjugant.reports.replication.findings import Estimate
+from conjugant.reports.replication.speed_up import speed_up
 from tests.support.server import cli
 
 

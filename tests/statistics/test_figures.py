@@ -4,8 +4,8 @@ import numpy as np
 import plotly.graph_objects
 import pytest
 
-from conjugant import figures
 from conjugant.errors import InvalidInput
+from conjugant.reports import figures
 from conjugant.statistics import compare, mean_curves, profiles, summarize
 from tests.statistics.tables import queued, runs, table
 

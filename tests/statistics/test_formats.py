@@ -7,7 +7,7 @@ import pyarrow.parquet
 import pytest
 
 from conjugant.errors import InvalidInput
-from conjugant.formats import (
+from conjugant.reports.formats import (
     TextTable,
     comparison_table,
     infer_columns,

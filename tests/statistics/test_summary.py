@@ -105,6 +105,6 @@ def test_unfinished_and_extreme_runs_give_strict_json():
 
 
 def test_importing_loads_no_heavy_library():
-    code = "import sys, conjugant.figures, conjugant.formats; print(*sys.modules)"
+    code = "import sys, conjugant.reports.figures, conjugant.reports.formats; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pandas", "scipy.stats", "pyarrow", "plotly", "matplotlib"} & set(loaded)

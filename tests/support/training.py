@@ -1,4 +1,4 @@
-from conjugant.catalog import BUILT_IN
+from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.grid import expand
 from conjugant.training.blocks import Run, train_runs
 

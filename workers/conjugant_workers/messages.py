@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from conjugant.arrays import Scalar
-from conjugant.components import Component
+from conjugant.components.base import Component
 from conjugant.spec.config import Config
 
 

@@ -14,7 +14,7 @@ from ray import cloudpickle
 from ray.exceptions import RayError
 from ray.job_config import JobConfig
 
-from conjugant.components import Component
+from conjugant.components.base import Component
 from conjugant.errors import ConjugantError
 from conjugant.spec.config import uploaded_version
 from conjugant.tables.table import Table

@@ -11,14 +11,15 @@ import numpy as np
 from cachetools import LRUCache, cached
 from threadpoolctl import threadpool_info
 
-from conjugant import curves
 from conjugant.arrays import VECTOR_EXTENSIONS
-from conjugant.catalog import BUILT_IN, Catalog
+from conjugant.components.catalog import Catalog
 from conjugant.datasets.uploaded import uploaded
-from conjugant.nearest_neighbour import Baseline, nearest_neighbour
+from conjugant.results import curves
+from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.config import size_of
 from conjugant.tables.table import Table
 from conjugant.training.blocks import Run, data_for, data_key, train_runs
+from conjugant.training.nearest_neighbour import Baseline, nearest_neighbour
 from conjugant_workers.messages import Delivery, Report, Task
 
 LONGEST_MESSAGE = 2000

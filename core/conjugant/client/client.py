@@ -12,7 +12,7 @@ from conjugant.client.connection import Connection
 from conjugant.client.handles import Run, Sweep
 from conjugant.client.queries import Answer, Queries
 from conjugant.errors import InvalidInput
-from conjugant.records import Counts
+from conjugant.results.records import Counts
 from conjugant.spec.plain import plain
 
 Spec = Mapping[str, Any] | str | PathLike[str]

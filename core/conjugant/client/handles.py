@@ -7,7 +7,7 @@ from conjugant.client.connection import Connection
 from conjugant.client.progress import ProgressBar
 from conjugant.client.queries import Queries, frame
 from conjugant.errors import Unavailable
-from conjugant.records import (
+from conjugant.results.records import (
     NO_CODE,
     NO_DISPATCHER,
     PENDING,
@@ -20,7 +20,7 @@ from conjugant.records import (
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from conjugant.model import Model
+    from conjugant.network.model import Model
 
 POLL_SECONDS = 0.1
 HOPELESS_SECONDS = 20
@@ -135,7 +135,7 @@ class Run:
 
     def model(self) -> "Model":
         """The trained network, which a replay makes and verifies unless it is stored."""
-        from conjugant.model import Model
+        from conjugant.network.model import Model
 
         path = f"{self._path}/weights"
         while (response := self._connection.request("GET", path, {"wait": 0})).status_code == 202:

@@ -3,7 +3,7 @@
 import sys
 from typing import Any, Self
 
-from conjugant.records import SweepRecord
+from conjugant.results.records import SweepRecord
 
 LOGGED_EVERY_SECONDS = 5  # where the bar cannot be redrawn in place
 

@@ -98,7 +98,7 @@ class Queries:
         self, path: str | PathLike[str], what: str = "runs", format: str | None = None, **query: Any
     ) -> None:
         """Write `runs`, `curves` or the `summary`. The file's ending gives the format."""
-        from conjugant.formats import FORMATS
+        from conjugant.reports.formats import FORMATS
 
         path = Path(path)
         by_ending = {kind.extension: name for name, kind in FORMATS.items()}
@@ -115,7 +115,7 @@ class Queries:
 
     def plot(self, path: str | PathLike[str], kind: str = "curves", **query: Any) -> None:
         """Draw `curves`, `profiles` or the `summary` as PDF, SVG or PNG. Takes their options."""
-        from conjugant import figures
+        from conjugant.reports import figures
 
         if kind == "summary":
             shown = {name: query.pop(name, None) for name in ("metric", "x")}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from conjugant.arrays import Array
-from conjugant.components import Component
+from conjugant.components.base import Component
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 import numpy as np
 
 from conjugant.arrays import Array
+from conjugant.components.parameters import integer, real
 from conjugant.datasets.base import Data, Dataset, Shape, Split
-from conjugant.parameters import integer, real
 
 TABLED_BITS = 16  # up to here, a table of all bit strings is quicker than sorting
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from conjugant.components.parameters import integer
 from conjugant.datasets.base import Data, Dataset, Shape, Split
 from conjugant.errors import InvalidInput
-from conjugant.parameters import integer
 
 
 class Parity(Dataset):

@@ -3,9 +3,9 @@ from typing import Any
 import numpy as np
 
 from conjugant.arrays import Array
+from conjugant.components.parameters import integer, real
 from conjugant.datasets.base import Data, Dataset, Shape, Split
 from conjugant.errors import InvalidInput
-from conjugant.parameters import integer, real
 
 WIDEST_NOISE = 16.0  # far past where clipping has put every point in a corner
 

@@ -5,9 +5,9 @@ import numpy as np
 from pydantic import AfterValidator
 
 from conjugant.arrays import Array
+from conjugant.components.parameters import Parameter, flag, integer
 from conjugant.datasets.base import Data, Dataset, Shape, Split
 from conjugant.errors import InvalidInput
-from conjugant.parameters import Parameter, flag, integer
 
 
 def _spell(variances: float | str) -> str:

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from conjugant.components.parameters import real
 from conjugant.datasets.base import Data, Dataset, Shape, Split
 from conjugant.errors import InvalidInput
-from conjugant.parameters import real
 from conjugant.tables.preparation import Preparation, split_rows, split_sizes
 from conjugant.tables.table import Table
 

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from conjugant.activations import Activation
 from conjugant.arrays import Array, Mask, PerRun, Survivors, dot
-from conjugant.components import Component
+from conjugant.components.base import Component
+from conjugant.network.activations import Activation
 
 
 @dataclass

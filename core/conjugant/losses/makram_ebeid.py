@@ -1,8 +1,8 @@
 import numpy as np
 
 from conjugant.arrays import Array, Mask, dot
+from conjugant.components.parameters import integer, real
 from conjugant.losses.base import Fit, Loss
-from conjugant.parameters import integer, real
 
 
 class MakramEbeid(Loss):

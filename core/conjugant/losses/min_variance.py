@@ -1,8 +1,8 @@
 import numpy as np
 
 from conjugant.arrays import HALF, ONE, TWO, Array, constant, dot
+from conjugant.components.parameters import real
 from conjugant.losses.base import Fit, Loss
-from conjugant.parameters import real
 
 
 class MinVariance(Loss):

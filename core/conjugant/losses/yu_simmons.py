@@ -1,8 +1,8 @@
 import numpy as np
 
 from conjugant.arrays import Array, Mask, dot, total
+from conjugant.components.parameters import flag, real
 from conjugant.losses.base import Fit, Loss
-from conjugant.parameters import flag, real
 
 
 class YuSimmons(Loss):

@@ -1,9 +1,9 @@
 import numpy as np
 
 from conjugant.arrays import Array
-from conjugant.objective import Objective, Point
+from conjugant.components.parameters import real
 from conjugant.optimizers.base import Optimizer
-from conjugant.parameters import real
+from conjugant.optimizers.objective import Objective, Point
 
 
 class Adam(Optimizer):

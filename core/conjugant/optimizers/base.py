@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 
 from conjugant.arrays import Array, Mask, PerRun
-from conjugant.components import Component
-from conjugant.objective import Objective, Point
+from conjugant.components.base import Component
+from conjugant.optimizers.objective import Objective, Point
 
 
 class Optimizer(Component, PerRun, ABC):

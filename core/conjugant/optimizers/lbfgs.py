@@ -1,9 +1,9 @@
 import numpy as np
 
 from conjugant.arrays import Array, Mask, dot
-from conjugant.objective import Objective, Point
+from conjugant.components.parameters import integer
 from conjugant.optimizers.base import Optimizer
-from conjugant.parameters import integer
+from conjugant.optimizers.objective import Objective, Point
 
 SUFFICIENT_DECREASE, FLATTENING = 1e-4, 0.9  # the Wolfe conditions' usual constants
 PATIENT_TRIALS = 20

@@ -1,9 +1,9 @@
 import numpy as np
 
 from conjugant.arrays import ZERO, Array, some
-from conjugant.objective import Objective, Point
+from conjugant.components.parameters import flag, real
 from conjugant.optimizers.base import Optimizer
-from conjugant.parameters import flag, real
+from conjugant.optimizers.objective import Objective, Point
 
 
 class Quickprop(Optimizer):

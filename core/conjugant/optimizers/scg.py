@@ -1,9 +1,9 @@
 import numpy as np
 
 from conjugant.arrays import ONE, TWO, Array, Mask, constant, dot, every, some, where
-from conjugant.objective import Objective, Point
+from conjugant.components.parameters import choice, real
 from conjugant.optimizers.base import Optimizer
-from conjugant.parameters import choice, real
+from conjugant.optimizers.objective import Objective, Point
 
 # A trial error that is huge, infinite or NaN would raise λ so far that no step ever moves again.
 WORST_COMPARISON = -1e3

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from conjugant.catalog import Catalog
+from conjugant.components.catalog import Catalog
+from conjugant.components.parameters import LARGEST_INTEGER, Parameter
 from conjugant.errors import InvalidInput, unknown
-from conjugant.parameters import LARGEST_INTEGER, Parameter
 from conjugant.spec.settings import MOST_RUNS, SEED
 
 

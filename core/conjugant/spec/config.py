@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from conjugant.arrays import Scalar
-from conjugant.catalog import FAMILIES, Catalog
+from conjugant.components.catalog import FAMILIES, Catalog
 from conjugant.datasets.base import Data, Shape
 from conjugant.errors import InvalidInput
-from conjugant.network import layer_shapes
+from conjugant.network.passes import layer_shapes
 from conjugant.spec.axes import component_axis
 from conjugant.spec.settings import (
     MOST_RUN_BYTES,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from conjugant.catalog import FAMILIES, Catalog
+from conjugant.components.catalog import FAMILIES, Catalog
 from conjugant.errors import InvalidInput, unknown
 from conjugant.spec.axes import ComponentAxis, component_axis, listed, seed_axis, value_axis
 from conjugant.spec.config import NUMERICS, Config, Size, block_key, digest, resolve

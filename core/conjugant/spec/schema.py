@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from conjugant.catalog import FAMILIES, Catalog
-from conjugant.components import Component
+from conjugant.components.base import Component
+from conjugant.components.catalog import FAMILIES, Catalog
 from conjugant.spec.settings import DEFAULT_COMPONENTS, DEFAULT_SEEDS, MOST_RUNS, SEED, SETTINGS
 from conjugant.text import LONGEST_NAME
 

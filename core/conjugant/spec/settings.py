@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from conjugant.activations import ACTIVATIONS
-from conjugant.parameters import Parameter, choice, integer
+from conjugant.components.parameters import Parameter, choice, integer
+from conjugant.network.activations import ACTIVATIONS
 
 MOST_RUNS = 5_000_000
 MOST_CONFIGURATIONS = 100_000

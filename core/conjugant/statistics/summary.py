@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 
 from conjugant.arrays import Array, Mask
-from conjugant.records import Outcome
+from conjugant.results.records import Outcome
 from conjugant.statistics.answers import Answer, records
 from conjugant.statistics.groups import Groups, group_runs
 from conjugant.statistics.intervals import Means, Units, divide, wilson

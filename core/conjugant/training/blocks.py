@@ -8,14 +8,14 @@ from itertools import islice, pairwise
 import numpy as np
 from cachetools import LRUCache
 
-from conjugant.activations import ACTIVATIONS
 from conjugant.arrays import Array
-from conjugant.catalog import Catalog
-from conjugant.curves import COLUMNS, to_single
+from conjugant.components.catalog import Catalog
 from conjugant.datasets.base import Data, Split
-from conjugant.model import Model
-from conjugant.network import split_layers
+from conjugant.network.activations import ACTIVATIONS
+from conjugant.network.model import Model
+from conjugant.network.passes import split_layers
 from conjugant.optimizers.base import Optimizer
+from conjugant.results.curves import COLUMNS, to_single
 from conjugant.spec.config import EPOCH_BYTES, Config, Size, size_of
 from conjugant.training.loop import Ending, Stopping, train_block
 from conjugant.training.network_objective import NetworkObjective

@@ -10,9 +10,9 @@ from time import perf_counter
 import numpy as np
 
 from conjugant.arrays import Array, Mask, PerRun, Survivors, every, some
-from conjugant.curves import COLUMNS
-from conjugant.objective import Point
 from conjugant.optimizers.base import Optimizer
+from conjugant.optimizers.objective import Point
+from conjugant.results.curves import COLUMNS
 from conjugant.training.network_objective import (
     EVALUATIONS,
     LARGEST_ERROR,

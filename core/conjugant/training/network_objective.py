@@ -6,11 +6,11 @@ stay double: a float32 output saturates to a derivative of exactly 0, which chan
 
 import numpy as np
 
-from conjugant.activations import Offset
 from conjugant.arrays import ONE, TWO, Array, Mask, Survivors, constant, dot, every, some
 from conjugant.losses.base import Fit, Loss
-from conjugant.network import layer_shapes
-from conjugant.objective import Point
+from conjugant.network.activations import Offset
+from conjugant.network.passes import layer_shapes
+from conjugant.optimizers.objective import Point
 from conjugant.training.scoring import Scorer
 
 # The columns of `Point.measures`. All but the last are the curve's, times `curve_scales`.

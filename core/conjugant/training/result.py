@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from conjugant.arrays import Array, Scalar
-from conjugant.curves import Curve
-from conjugant.model import Model
+from conjugant.network.model import Model
+from conjugant.results.curves import Curve
 
 
 @dataclass(frozen=True)

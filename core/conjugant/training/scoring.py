@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import DTypeLike
 
-from conjugant.activations import Activation
 from conjugant.arrays import ZERO, Array, Mask, Survivors, constant
 from conjugant.datasets.base import Split
 from conjugant.losses.base import Fit
-from conjugant.network import Network
+from conjugant.network.activations import Activation
+from conjugant.network.passes import Network
 
 
 class Scorer:

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from conjugant.activations import ACTIVATIONS
 from conjugant.arrays import Array
-from conjugant.catalog import BUILT_IN
-from conjugant.components import Component
+from conjugant.components.base import Component
+from conjugant.components.plugins import load_plugins
 from conjugant.datasets.base import Data, Dataset, Shape, Split
 from conjugant.errors import InvalidInput, unknown
-from conjugant.model import as_matrix
-from conjugant.network import layer_shapes
-from conjugant.plugins import load_plugins
+from conjugant.network.activations import ACTIVATIONS
+from conjugant.network.model import as_matrix
+from conjugant.network.passes import layer_shapes
+from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.grid import expand
 from conjugant.spec.plain import plain
 from conjugant.training.blocks import Run, initial_weights, train_together

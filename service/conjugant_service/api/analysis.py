@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import JSONResponse, StreamingResponse
 
-from conjugant.formats import FORMATS
+from conjugant.reports.formats import FORMATS
 from conjugant_service.analysis import Comparison, Curves, Profiles, Summary
 from conjugant_service.api.context import Context, Service, filters_of
 from conjugant_service.api.paging import FILTERS

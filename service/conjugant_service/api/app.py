@@ -6,8 +6,8 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from conjugant.catalog import BUILT_IN
-from conjugant.plugins import load_plugins
+from conjugant.components.plugins import load_plugins
+from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.schema import spec_schema
 from conjugant_service.api import analysis, datasets, operations, problems, runs, sweeps
 from conjugant_service.api.context import Context

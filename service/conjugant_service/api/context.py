@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import Depends, Path, Request
 from pydantic import BaseModel
 
-from conjugant.catalog import Catalog
+from conjugant.components.catalog import Catalog
+from conjugant.components.parameters import LARGEST_INTEGER
 from conjugant.errors import TooLarge
-from conjugant.parameters import LARGEST_INTEGER
 from conjugant_service.settings import Settings
 from conjugant_service.storage import datasets
 from conjugant_service.storage.database import Database

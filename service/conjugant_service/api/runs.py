@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from conjugant.errors import Conflict
-from conjugant.records import ReplayRecord, RunDetail, RunRecord
+from conjugant.results.records import ReplayRecord, RunDetail, RunRecord
 from conjugant.statistics import thin
 from conjugant.statistics.answers import plain
 from conjugant_service.api.context import Context, Id, Service, filters_of

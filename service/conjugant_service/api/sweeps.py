@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict
 
-from conjugant.records import SweepRecord
+from conjugant.results.records import SweepRecord
 from conjugant.spec.grid import expand
 from conjugant.spec.reading import MOST_SPEC_BYTES, decode_spec, read_spec
 from conjugant.text import check_name

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from conjugant.formats import TextTable
+    from conjugant.reports.formats import TextTable
 
 Row = Mapping[str, Any]
 
@@ -32,7 +32,7 @@ def show_data(format: str, whole: object, rows: Sequence[Row]) -> None:
     if format == "json":
         print(json.dumps(whole, indent=2, ensure_ascii=False))
     elif rows:
-        from conjugant import formats
+        from conjugant.reports import formats
 
         sys.stdout.buffer.writelines(formats.write("csv", formats.infer_columns(rows), [rows]))
 

@@ -61,7 +61,7 @@ def _show_runs(found: list[dict[str, Any]]) -> None:
 def show_summary(
     answer: dict[str, Any], format: str, cost: str = "epochs", wide: bool = False
 ) -> None:
-    from conjugant.formats import summary_table
+    from conjugant.reports.formats import summary_table
 
     if format != "table":
         show_data(format, answer, answer["items"])
@@ -97,7 +97,7 @@ def compare(
     format: Format = "table",
 ) -> None:
     """A against B, paired by seed and by all other settings."""
-    from conjugant.formats import comparison_table
+    from conjugant.reports.formats import comparison_table
 
     answer = client.ask("compare", a=a, b=b, **query_of(filters, sweep=sweep, metric=metric))
     if format == "table":

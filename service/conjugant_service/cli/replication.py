@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Literal, get_args
 import typer
 from typer import Argument, Option
 
-from conjugant.replication import SPECS
+from conjugant.reports.replication import SPECS
 from conjugant_service.cli.app import client_command
 from conjugant_service.cli.output import note, remark, show_table
 from conjugant_service.cli.sweeps import follow, require_finished
 
 if TYPE_CHECKING:
     from conjugant import Client, Sweep
-    from conjugant.replication.findings import Section
+    from conjugant.reports.replication.findings import Section
 
 Experiment = Literal["epochs", "generalization", "linear", "modern"]
 
@@ -39,8 +39,8 @@ def replicate(
     if output.suffix not in (".html", ".md") or not output.parent.is_dir():
         message = "should end in .html or .md, in a folder that exists"
         raise typer.BadParameter(message, param_hint="--output")
-    from conjugant.replication.lab import Lab
-    from conjugant.replication.report import write_report
+    from conjugant.reports.replication.lab import Lab
+    from conjugant.reports.replication.report import write_report
 
     def wait(sweep: "Sweep") -> None:
         if sweep.is_active:
@@ -50,7 +50,7 @@ def replicate(
 
     lab, sections = Lab(client, seeds, wait), []
     for name in [experiment] if experiment else get_args(Experiment):
-        sections.append(importlib.import_module(f"conjugant.replication.{name}").run(lab))
+        sections.append(importlib.import_module(f"conjugant.reports.replication.{name}").run(lab))
         _show(sections[-1])
     write_report(output, sections, lab.sweeps)
     remark(f"wrote {output}")

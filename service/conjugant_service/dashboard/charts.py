@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from conjugant import figures
 from conjugant.errors import InvalidInput
-from conjugant.figures import Figure
-from conjugant.figures.facets import facet_by_method, key_of
-from conjugant.figures.parts import metric_axis
-from conjugant.figures.summaries import default_metric
+from conjugant.reports import figures
+from conjugant.reports.figures import Figure
+from conjugant.reports.figures.facets import facet_by_method, key_of
+from conjugant.reports.figures.parts import metric_axis
+from conjugant.reports.figures.summaries import default_metric
 from conjugant.statistics.answers import Answer
 from conjugant.statistics.labels import words
 from conjugant_service.analysis import Curves, Profiles

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from starlette.datastructures import QueryParams
 
+from conjugant.components.parameters import LARGEST_INTEGER
 from conjugant.errors import InvalidInput
-from conjugant.parameters import LARGEST_INTEGER
 from conjugant.spec.grid import expand
 from conjugant.spec.reading import MOST_SPEC_BYTES, read_spec
 from conjugant.spec.settings import DEFAULT_SEEDS, SETTINGS

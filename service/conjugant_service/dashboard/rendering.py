@@ -11,8 +11,8 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from conjugant.figures import Figure, colour_of, to_plotly
-from conjugant.figures.layout import notes
+from conjugant.reports.figures import Figure, colour_of, to_plotly
+from conjugant.reports.figures.layout import notes
 from conjugant.statistics.labels import number_text, rate_text, value_text, words
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.assets import asset_url, map_style_id

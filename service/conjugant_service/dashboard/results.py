@@ -11,7 +11,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from conjugant.arrays import Scalar
-from conjugant.records import PENDING
+from conjugant.results.records import PENDING
 from conjugant.statistics import COLUMNS, RunTable
 from conjugant.statistics.answers import Answer
 from conjugant.statistics.groups import group_runs

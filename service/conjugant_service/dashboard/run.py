@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 
-from conjugant.figures import run_figure, weights_figure
-from conjugant.model import Model
+from conjugant.network.model import Model
+from conjugant.reports.figures import run_figure, weights_figure
 from conjugant.spec.config import flatten
 from conjugant.statistics import thin
 from conjugant_service.api.context import Context, Id, Service

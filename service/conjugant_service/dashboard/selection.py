@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from conjugant.errors import InvalidInput
-from conjugant.figures.facets import key_of, series_fields
+from conjugant.reports.figures.facets import key_of, series_fields
 from conjugant.statistics.answers import Answer, check_choice
 from conjugant.statistics.labels import field_order, label, value_order
 from conjugant_service.analysis import Summary

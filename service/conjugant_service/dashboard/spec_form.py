@@ -13,9 +13,9 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from conjugant.catalog import FAMILIES, Catalog
+from conjugant.components.catalog import FAMILIES, Catalog
+from conjugant.components.parameters import Parameter
 from conjugant.errors import InvalidInput
-from conjugant.parameters import Parameter
 from conjugant.spec.axes import seed_axis, value_axis
 from conjugant.spec.reading import read_assignments, read_spec
 from conjugant.spec.settings import DEFAULT_COMPONENTS, SETTINGS

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, BackgroundTasks, Request, Response
 
-from conjugant import figures
 from conjugant.errors import InvalidInput, NotFound
-from conjugant.replication import experiment_spec
+from conjugant.reports import figures
+from conjugant.reports.replication import experiment_spec
 from conjugant.statistics.answers import check_choice
 from conjugant_service.api.context import Id, Service
 from conjugant_service.api.guard import wants_page

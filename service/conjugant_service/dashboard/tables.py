@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
-from conjugant.figures.facets import key_of
-from conjugant.formats import TextTable, comparison_table, summary_table
+from conjugant.reports.figures.facets import key_of
+from conjugant.reports.formats import TextTable, comparison_table, summary_table
 from conjugant.statistics.answers import Answer
 from conjugant.statistics.labels import MAIN_FAMILIES, value_text
 from conjugant_service.dashboard.address import Address

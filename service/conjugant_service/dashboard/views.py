@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from conjugant.figures import Figure, comparison_figure
+from conjugant.reports.figures import Figure, comparison_figure
 from conjugant_service.dashboard import charts, comparing, tables
 from conjugant_service.dashboard.selection import Selection
 

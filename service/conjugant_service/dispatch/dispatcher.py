@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from conjugant.components.plugins import load_plugins
 from conjugant.errors import NotFound, Unavailable
-from conjugant.plugins import load_plugins
 from conjugant.spec.config import plugin_code, uploaded_version
 from conjugant_service.dispatch.watchdog import Watchdog
 from conjugant_service.settings import Settings

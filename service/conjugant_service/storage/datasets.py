@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, delete, exists, insert, select
 
-from conjugant.catalog import Catalog
+from conjugant.components.catalog import RESERVED, Catalog
 from conjugant.datasets.uploaded import uploaded
 from conjugant.errors import Conflict, InvalidInput, NotFound
-from conjugant.records import PENDING
+from conjugant.results.records import PENDING
 from conjugant.spec.config import UPLOADED, digest, uploaded_version
 from conjugant.spec.grid import Plan
 from conjugant.tables.table import Table
@@ -29,7 +29,8 @@ def check_name(name: str, catalog: Catalog) -> None:
     if not re.fullmatch(r"[^\W\d][\w.-]{0,99}", name):
         message = "should start with a letter, and have up to 100 letters, digits, _ . and -"
         raise InvalidInput(message, "name")
-    if name in catalog.families["dataset"]:
+    other = catalog.families["dataset"].get(name)
+    if other and (other.version or name in RESERVED["dataset"]):
         raise InvalidInput(f"{name} is a generated data set; choose another name", "name")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, select, update
 
-from conjugant.records import NO_CODE, NO_DISPATCHER
+from conjugant.results.records import NO_CODE, NO_DISPATCHER
 from conjugant.spec.config import NUMERICS
 from conjugant_service.storage.database import AnyRow, Database, among, disk_is_full
 from conjugant_service.storage.schema import dispatchers, lanes, replays, runs, sweep_runs

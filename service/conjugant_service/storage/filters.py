@@ -24,10 +24,11 @@ from sqlalchemy import (
 )
 
 from conjugant.arrays import Scalar
-from conjugant.catalog import BUILT_IN, FAMILIES
+from conjugant.components.catalog import FAMILIES
+from conjugant.components.parameters import LARGEST_INTEGER
 from conjugant.errors import InvalidInput, NotFound, unknown
-from conjugant.parameters import LARGEST_INTEGER
-from conjugant.records import Outcome
+from conjugant.results.records import Outcome
+from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.settings import SETTINGS
 from conjugant.text import is_plain
 from conjugant_service.storage.database import among

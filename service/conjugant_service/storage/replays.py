@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, delete, insert, select, update
 
-from conjugant import curves as codec
-from conjugant.catalog import Catalog
+from conjugant.components.catalog import Catalog
 from conjugant.errors import Conflict, NotFound
-from conjugant.records import PENDING
+from conjugant.results import curves as codec
+from conjugant.results.records import PENDING
 from conjugant.spec.config import missing_code
 from conjugant_service.storage.database import Database
 from conjugant_service.storage.dispatchers import lanes_of, obstacle

@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from conjugant import curves as codec
 from conjugant.errors import Conflict, NotFound
+from conjugant.results import curves as codec
 from conjugant.spec.config import Config, flatten
 from conjugant.statistics import COLUMNS, RunTable
 from conjugant_service.storage.database import AnyRow, Database, among

@@ -24,7 +24,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
-from conjugant.records import Status
+from conjugant.results.records import Status
 
 STATUSES: tuple[str, ...] = get_args(Status)
 UNFINISHED = 2**62  # the `revision` of a run without a result

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, exists, func, select, update
 
 from conjugant.errors import NotFound
-from conjugant.records import PENDING
+from conjugant.results.records import PENDING
 from conjugant_service.storage import datasets, dispatchers
 from conjugant_service.storage.database import AnyRow, Database
 from conjugant_service.storage.schema import (

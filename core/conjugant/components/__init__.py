@@ -1,0 +1,1 @@
+"""Declaring components and their parameters, listing them, and loading users' own."""

@@ -1,0 +1,1 @@
+"""Feed-forward networks: their units, their passes, and a trained one."""

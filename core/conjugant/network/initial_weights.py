@@ -1,0 +1,57 @@
+"""Initial weights. They follow the seed alone, so that methods are compared from the same start."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from conjugant.arrays import Array
+from conjugant.components.base import Component
+from conjugant.components.parameters import real
+from conjugant.network.passes import layer_shapes
+
+
+class Init(Component, ABC):
+    family = "init"
+
+    @abstractmethod
+    def layer(self, rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+        """One row a unit: its incoming weights and then its bias."""
+
+    def weights(self, rng: np.random.Generator, layers: Sequence[int]) -> Array:
+        return np.concatenate([self.layer(rng, shape).ravel() for shape in layer_shapes(layers)])
+
+
+class Uniform(Init):
+    """Every weight and bias uniform in ±scale."""
+
+    name = "uniform"
+    scale: float = real(0.5, "Half the width of the range.", ge=0, le=1e6)
+
+    def layer(self, rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+        return rng.uniform(-self.scale, self.scale, shape)
+
+
+class FanIn(Init):
+    """Uniform in ±scale/√(fan-in), which keeps wide layers out of saturation."""
+
+    name = "fan_in"
+    scale: float = real(1, "Half the width of the range for a unit with one input.", ge=0, le=1e6)
+
+    def layer(self, rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+        return rng.uniform(-self.scale, self.scale, shape) / np.sqrt(shape[1])
+
+
+class Diagonal(Init):
+    """The identity times scale and no bias, as Baldi and Hornik's closed forms assume."""
+
+    name = "diagonal"
+    scale: float = real(0, "The value on the diagonal.", ge=-1e6, le=1e6)
+
+    def layer(self, rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+        matrix = np.zeros(shape)
+        np.fill_diagonal(matrix[:, :-1], self.scale)
+        return matrix
+
+
+INITS = (Uniform, FanIn, Diagonal)

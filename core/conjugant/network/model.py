@@ -1,0 +1,117 @@
+"""A trained network, which predicts and is kept as an `.npz` file."""
+
+import io
+import json
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from conjugant.arrays import Array
+from conjugant.errors import InvalidInput
+from conjugant.network.activations import ACTIVATIONS
+from conjugant.network.passes import Network
+
+if TYPE_CHECKING:
+    from conjugant.tables.options import ReadOptions
+    from conjugant.tables.preparation import Preparation
+
+FORMAT = 1
+
+
+def as_matrix(values: Any, field: str) -> Array:
+    """Finite numbers, one row a pattern."""
+    try:
+        matrix = np.asarray(values, float)
+    except (TypeError, ValueError):
+        raise InvalidInput("should be a matrix of numbers, one row a pattern", field) from None
+    if matrix.ndim != 2 or not matrix.size:
+        raise InvalidInput(f"should have one row a pattern, not shape {matrix.shape}", field)
+    if not np.isfinite(matrix).all():
+        row = np.flatnonzero(~np.isfinite(matrix).all(axis=1))[0]
+        raise InvalidInput(f"row {row} holds a missing or infinite value", field)
+    return matrix
+
+
+@dataclass(frozen=True)
+class Model:
+    weights: list[Array]  # one matrix a layer, one row a unit: incoming weights, then the bias
+    activation: str
+    dtype: str
+    classes: tuple[Any, ...] | None = None  # None if it was trained on a matrix of targets
+    preparation: "Preparation | None" = None  # of raw rows, if it was trained on uploaded data
+
+    def outputs(self, inputs: Any) -> Array:
+        """The output units' values, one row a pattern."""
+        return self._forward(inputs)[1].T
+
+    def predict(self, inputs: Any, reading: "ReadOptions | None" = None) -> Array:
+        """Labels, or outputs if there are no classes.
+
+        A model of uploaded data takes raw rows: a file's path, a data frame or an array.
+        `reading` settles what is ambiguous in a file.
+        """
+        net, outputs = self._forward(inputs, reading)
+        if self.classes is None:
+            return outputs.T
+        above = outputs[0] > ACTIVATIONS[self.activation].midpoint
+        return np.array(self.classes)[net.argmax(axis=0) if len(net) > 1 else above.astype(int)]
+
+    def _forward(self, inputs: Any, reading: "ReadOptions | None" = None) -> tuple[Array, Array]:
+        matrix = (
+            self._prepared(inputs, reading) if self.preparation else as_matrix(inputs, "inputs")
+        )
+        layers = [self.weights[0].shape[1] - 1, *map(len, self.weights)]
+        if matrix.shape[1] != layers[0]:
+            raise InvalidInput(
+                f"has {matrix.shape[1]} columns; the network has {layers[0]}", "inputs"
+            )
+        activation = ACTIVATIONS[self.activation]
+        flat = np.concatenate([layer.ravel() for layer in self.weights])
+        with np.errstate(all="ignore"):
+            [gained] = Network(layers, activation, [matrix], 1, self.dtype).forward(flat[None])
+            return gained / activation.gain, activation.apply(gained, double=True)
+
+    def _prepared(self, rows: Any, reading: "ReadOptions | None") -> Array:
+        from conjugant.tables.reader import frame_to_bytes, read_inputs
+
+        assert self.preparation is not None
+        if isinstance(rows, str | PathLike):
+            rows = Path(rows).read_bytes()
+        content = rows if isinstance(rows, bytes) else frame_to_bytes(rows)
+        return read_inputs(content, self.preparation, reading)
+
+    def to_bytes(self) -> bytes:
+        about = {
+            "format": FORMAT,
+            "activation": self.activation,
+            "dtype": self.dtype,
+            "classes": self.classes,
+            "preparation": self.preparation and self.preparation.to_json(),
+        }
+        layers: dict[str, Any] = {f"layer_{i}": layer for i, layer in enumerate(self.weights)}
+        np.savez(file := io.BytesIO(), about=json.dumps(about), **layers)
+        return file.getvalue()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        Path(path).write_bytes(self.to_bytes())
+
+    @classmethod
+    def load(cls, source: str | PathLike[str] | bytes) -> "Model":
+        """Read what `save` wrote, or what `/runs/{id}/weights` gave."""
+        from conjugant.tables.preparation import Preparation
+
+        try:
+            with np.load(io.BytesIO(source) if isinstance(source, bytes) else source) as file:
+                about = json.loads(file["about"].item())
+                weights = [file[f"layer_{index}"] for index in range(len(file.files) - 1)]
+        except (ValueError, KeyError, TypeError, EOFError, BadZipFile):
+            raise InvalidInput("is not an .npz file of Conjugant's", "model") from None
+        if about["format"] != FORMAT:
+            raise InvalidInput("was saved by a newer Conjugant; upgrade to read it", "model")
+        classes = about["classes"] and tuple(about["classes"])
+        preparation = about["preparation"] and Preparation.from_json(about["preparation"])
+        return cls(weights, about["activation"], about["dtype"], classes, preparation)

@@ -1,0 +1,1 @@
+"""Answers for people: figures, tables and files, and the replication."""

@@ -1,0 +1,255 @@
+"""A figure as plotly's JSON, built without importing plotly."""
+
+import html
+from dataclasses import replace
+from typing import Any, TypeAlias
+from zlib import crc32
+
+import numpy as np
+
+from conjugant.arrays import Array
+from conjugant.reports.figures import layout
+from conjugant.reports.figures.colours import GREY
+from conjugant.reports.figures.layout import Trace
+from conjugant.reports.figures.model import Axis, Figure, Panel
+from conjugant.statistics.answers import plain
+
+Json: TypeAlias = dict[str, Any]
+
+PLOTLY_CONFIG = {"responsive": True, "displaylogo": False, "showSendToCloud": False}
+
+# Heights in pixels.
+_LINE, _GAP, _TITLE, _LEGEND_ROW, _BELOW_AXIS = 16, 84, 36, 29, 56
+
+
+def to_plotly(figure: Figure, columns: int | None = None, captioned: bool = True) -> Json:
+    """`data`, `layout` and `config` for `Plotly.react`, with at most `columns` panels a row.
+
+    The reader's zoom survives a redraw with newer results. Give a narrow window `columns=1`,
+    which also wraps the text to fit it. Unless `captioned`, the page sets the title and the notes.
+    """
+    panels, rows, across = layout.grid(figure, columns)
+    narrow = columns == 1
+    row_height = 34 if narrow else 22
+    panel_height = max(
+        300 if len(panels) == 1 else 230 if rows == 1 else 190,
+        row_height * len(figure.y.categories),
+    )
+    height = rows * panel_height + (rows - 1) * _GAP
+    own_y = not figure.y.shared or any(panel.y for panel in panels)
+    gutter = (0.3 if own_y else 0.1) / across
+    traces = [layout.traces(figure, panel) for panel in panels]
+    everything = [trace for some in traces for trace in some]
+    page = _frame(figure, height, narrow, captioned)
+    data: list[Json] = []
+    named: set[str] = set()
+    for position, (panel, own) in enumerate(zip(panels, traces, strict=True)):
+        row, column = divmod(position, across)
+        top, left = 1 - row * (panel_height + _GAP) / height, column * (1 + gutter) / across
+        number = str(position + 1) if position else ""
+        x, y = f"x{number}", f"y{number}"
+        y_axis = replace(panel.y, shared=False) if panel.y else figure.y
+        xs = [trace.x for trace in (everything if figure.x.shared else own)]
+        ys = [v for t in (everything if y_axis.shared else own) for v in (t.y, *_y_bounds(t))]
+        page[f"xaxis{number}"] = _axis(figure.x, x, xs, narrow) | {
+            "anchor": y,
+            "domain": [left, min(left + (1 + gutter) / across - gutter, 1)],
+            "title": _axis_title(figure.x, position + across >= len(panels)),
+        }
+        page[f"yaxis{number}"] = _axis(y_axis, y, ys, narrow) | {
+            "anchor": x,
+            "domain": [max(top - panel_height / height, 0), top],
+            "title": _axis_title(y_axis, own_y or not column),
+            "showticklabels": own_y or not column,
+        }
+        page["shapes"] += _rule(figure.x, x, y) + _rule(y_axis, y, x)
+        if panel.title:
+            title = _text(layout.lines(panel.title, 40, 2))
+            place = {"xref": f"{x} domain", "yref": f"{y} domain", "x": 0.5, "y": 1}
+            page["annotations"].append(_annotation(title, place | {"yanchor": "bottom"}))
+        drawn = [_heat_map(figure, panel)] if panel.heat_map else []
+        for trace in own:
+            name = trace.series.name
+            parts = [_points(trace) | {"showlegend": name not in named}, *_band(trace)]
+            # By its uid, a series that the reader has hidden stays so while others arrive.
+            identity = crc32(f"{panel.title} {name}".encode())
+            parts = [part | {"uid": f"s{position}-{identity}-{n}"} for n, part in enumerate(parts)]
+            drawn += [*parts[1:], parts[0]]
+            named.add(name)
+        data += [entry | {"xaxis": x, "yaxis": y} for entry in drawn]
+    if any(panel.heat_map for panel in panels):
+        page["coloraxis"] = _colour_axis(figure, panel_height)
+    return {"data": data, "layout": page, "config": dict(PLOTLY_CONFIG)}
+
+
+def _y_bounds(trace: Trace) -> tuple[Array, ...]:
+    return () if trace.series.interval == "x_bars" else (trace.low, trace.high)
+
+
+def _frame(figure: Figure, height: int, narrow: bool, captioned: bool) -> Json:
+    """The title and legend above the panels, and the notes below them."""
+    width = 48 if narrow else 100
+    notes = [
+        line for note in layout.notes(figure) * captioned for line in layout.lines(note, width)
+    ]
+    place = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "yshift": -_BELOW_AXIS}
+    style = {"xanchor": "right", "yanchor": "top", "align": "right", "font": {"size": 11}}
+    names = {series.name for panel in figure.panels for series in panel.series}
+    titled = 36 if any(panel.title for panel in figure.panels) else 8
+    top = _TITLE * captioned + _LEGEND_ROW * _legend_rows(names, width) + titled
+    bottom = _BELOW_AXIS + _LINE * (len(notes) + captioned)
+    title = {"x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 10}}
+    return {
+        "title": {"text": _text([figure.title] * captioned)} | title,
+        "annotations": [_annotation(_text(notes), place | style)] if notes else [],
+        "shapes": [],
+        "height": height + top + bottom,
+        "margin": {"l": 64, "r": 16, "t": top, "b": bottom},
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#222222"},
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "showlegend": bool(names),
+        "legend": {"orientation": "h", "x": 0, "y": 1 + titled / height, "yanchor": "bottom"},
+        "hoverlabel": {"namelength": -1},
+        "uirevision": _text([figure.title, figure.x.label, figure.y.label]),
+    }
+
+
+def _legend_rows(names: set[str], width: int) -> int:
+    """Plotly gives every entry the room of the longest: its name, and a sample of its line."""
+    across = max(width // (max(map(len, names), default=0) + 8), 1)
+    return -(-len(names) // across)
+
+
+def _text(lines: list[str]) -> str:
+    """Plotly reads tags in any label, and TeX between dollars if the page has MathJax."""
+    return "<br>".join(html.escape(line, quote=False).replace("$", "&#36;") for line in lines)
+
+
+def _annotation(text: str, place: Json) -> Json:
+    return {"text": text, "showarrow": False} | place
+
+
+def _axis_title(axis: Axis, shown: bool) -> Json:
+    return {"text": _text([axis.label]) if shown else "", "standoff": 8}
+
+
+def _axis(axis: Axis, name: str, values: list[Array], narrow: bool) -> Json:
+    drawn: Json = {
+        "type": "log" if axis.log else "linear",
+        "automargin": True,
+        "showline": True,
+        "linecolor": GREY,
+        "gridcolor": "#ececec",
+        "zeroline": False,
+        "exponentformat": "e",
+    }
+    if not axis.categories:
+        drawn["tickangle"] = 0
+    if axis.log:
+        drawn["tickformat"] = "~g"
+        # Left alone, plotly labels every digit of a decade or two, and the labels collide.
+        shown = np.concatenate([[], *values])
+        least, most = np.fmin.reduce(shown, initial=np.inf), np.fmax.reduce(shown, initial=0)
+        if 4 < most / least < 200:
+            drawn["dtick"] = "D2"
+    if axis.shared and len(name) > 1:
+        drawn["matches"] = name[0]
+    if axis.percent:
+        drawn["tickformat"] = ".4~%"
+    if len(axis.ticks):
+        drawn["tickvals"] = [float(tick) for tick in axis.ticks]
+    if count := len(axis.categories):
+        drawn["tickvals"] = list(range(count))
+        room = (26, 2) if narrow else (60, 1)
+        drawn["ticktext"] = [_text(layout.lines(text, *room)) for text in axis.categories]
+        drawn["range"] = [count - 0.5, -0.5] if name[0] == "y" else [-0.5, count - 0.5]
+        drawn["showgrid"] = False
+    return drawn
+
+
+def _rule(axis: Axis, name: str, other: str) -> list[Json]:
+    if axis.reference is None:
+        return []
+    along, over = name[0], other[0]
+    rule = {f"{along}ref": name, f"{along}0": axis.reference, f"{along}1": axis.reference}
+    span = {f"{over}ref": f"{other} domain", f"{over}0": 0, f"{over}1": 1}
+    return [{"type": "line", "line": {"color": GREY, "width": 1}, **rule, **span}]
+
+
+def _short(values: Array) -> list[float | None]:
+    """Six digits are more than a screen shows, in a third of the bytes."""
+    return [value and float(f"{value:.6g}") for value in plain(values)]
+
+
+def _scatter(trace: Trace) -> Json:
+    name = _text([trace.series.name])
+    return {"type": "scatter", "name": name, "legendgroup": name}
+
+
+def _points(trace: Trace) -> Json:
+    series = trace.series
+    parts = {"lines": series.line, "markers": series.marker or not series.line}
+    drawn = _scatter(trace) | {
+        "x": plain(trace.x),
+        "y": _short(trace.y),
+        "mode": "+".join(part for part, shown in parts.items() if shown),
+        "line": {
+            "color": trace.colour,
+            "width": 2,
+            "dash": series.line or "solid",
+            "shape": "hv" if series.steps else "linear",
+        },
+        "marker": {"color": trace.colour, "size": 7, "symbol": series.marker or "circle"},
+    }
+    if series.interval != "band":
+        below, above = trace.bars()
+        bars = {"array": plain(above), "arrayminus": plain(below), "symmetric": False}
+        style = {"color": trace.colour, "thickness": 1.2, "width": 0}
+        drawn["error_x" if series.interval == "x_bars" else "error_y"] = bars | style
+    return drawn
+
+
+def _band(trace: Trace) -> list[Json]:
+    known = ~np.isnan(trace.x + trace.low + trace.high)
+    if trace.series.interval != "band" or not known.any():
+        return []
+    red, green, blue = bytes.fromhex(trace.colour[1:])
+    edge = _scatter(trace) | {
+        "x": plain(trace.x[known]),
+        "mode": "lines",
+        "line": {"width": 0, "shape": "hv" if trace.series.steps else "linear"},
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+    fill = {"fill": "tonexty", "fillcolor": f"rgba({red},{green},{blue},{layout.BAND_OPACITY})"}
+    return [edge | {"y": _short(trace.low[known])}, edge | fill | {"y": _short(trace.high[known])}]
+
+
+def _heat_map(figure: Figure, panel: Panel) -> Json:
+    values = layout.heat_values(figure, panel)
+    return {
+        "type": "heatmap",
+        "z": list(map(_short, values)),
+        "text": [[layout.cell_text(value, figure.z) for value in row] for row in values],
+        "texttemplate": "%{text}" if values.size <= layout.MAX_LABELLED_CELLS else "",
+        "hovertemplate": "%{x}, %{y}: %{text}<extra></extra>",
+        "hoverongaps": False,
+        "coloraxis": "coloraxis",
+        "xgap": 1,
+        "ygap": 1,
+    }
+
+
+def _colour_axis(figure: Figure, length: int) -> Json:
+    least, most = layout.heat_range(figure)
+    bar = {
+        "title": {"text": _text([figure.z.label]), "side": "right"},
+        "tickformat": ".4~%" if figure.z.percent else "",
+        "lenmode": "pixels",
+        "len": length,
+        "y": 1,
+        "yanchor": "top",
+        "thickness": 12,
+    }
+    return {"colorscale": "Viridis", "cmin": least, "cmax": most, "colorbar": bar}

@@ -1,0 +1,19 @@
+"""Files streamed from rows, and answers laid out for people to read."""
+
+from conjugant.reports.formats.columns import Batch, Columns, Picked, infer_columns
+from conjugant.reports.formats.readable import TextTable, comparison_table, summary_table
+from conjugant.reports.formats.writers import FORMATS, Format, write, write_table
+
+__all__ = [
+    "FORMATS",
+    "Batch",
+    "Columns",
+    "Format",
+    "Picked",
+    "TextTable",
+    "comparison_table",
+    "infer_columns",
+    "summary_table",
+    "write",
+    "write_table",
+]

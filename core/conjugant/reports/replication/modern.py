@@ -1,0 +1,63 @@
+"""The published grid with today's optimizers: does SCG still win?"""
+
+from dataclasses import replace
+
+from conjugant.reports.figures import profiles_figure, summary_figure
+from conjugant.reports.replication.findings import Estimate, Section, table
+from conjugant.reports.replication.lab import Lab
+
+
+def run(lab: Lab) -> Section:
+    spec = lab.reported("modern")
+    [sweep] = lab.run(spec)
+    by_method = {"group_by": "optimizer,loss"}
+    solved = {
+        (item["loss"], item["optimizer"]): f"{item['solved']}/{item['runs']}"
+        for item in sweep.ask("summary", **by_method)["items"]
+    }
+    rows, sentences = [], []
+    for loss in spec["loss"]:
+        rows.append([loss, "scg", solved[loss, "scg"], "", ""])
+        outcomes: dict[str, list[str]] = {"b": [], "a": [], "inconclusive": []}
+        for rival in spec["optimizer"][1:]:
+            sides = {"a": f"optimizer={rival}", "b": "optimizer=scg"}
+            overall = sweep.ask("compare", loss=loss, **sides)["overall"]
+            ahead = {"a": rival, "b": "scg"}.get(overall["verdict"], "?")
+            rows.append(
+                ["", rival, solved[loss, rival], Estimate.of(overall, "estimate").text(2), ahead]
+            )
+            outcomes[overall["verdict"]].append(rival)
+        verbs = ("beats", "loses to", "cannot be told from")
+        parts = [
+            f"{verb} {', '.join(names)}"
+            for verb, names in zip(verbs, outcomes.values(), strict=True)
+            if names
+        ]
+        sentences.append(f"On {loss} SCG solves {solved[loss, 'scg']}. It {'; it '.join(parts)}.")
+    note = (
+        "Cost: the ratio of geometric mean evaluations, paired by seed and dimension, with a 95% "
+        "interval. An unsolved run counts as the budget that both sides had. The 15 comparisons "
+        "are not adjusted for each other."
+    )
+    costs = summary_figure(sweep.ask("summary"), "ert", "dimension")
+    shares = profiles_figure(sweep.ask("profiles", points=300, **by_method))
+    return Section(
+        "Does SCG still win?",
+        f"The first experiment's grid with {spec['seeds']} seeds a cell, counted in passes over "
+        "the data, line searches included. Every optimizer has its default settings.",
+        "It shares the first experiment's reconstructed data and network.",
+        [
+            table(
+                "Against SCG",
+                ["loss", "optimizer", "solved", "cost over SCG's", "ahead"],
+                rows,
+                note,
+                labels=2,
+            )
+        ],
+        {
+            "modern-profiles": replace(shares, title="Share of runs solved, over all dimensions"),
+            "modern-cost": replace(costs, title="Expected evaluations to a solution"),
+        },
+        answer=" ".join(sentences),
+    )

@@ -1,0 +1,1 @@
+"""What is stored and asked: metrics, records, curves, questions and answers."""
