@@ -8,18 +8,16 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-from cachetools import LRUCache, cached
 from threadpoolctl import threadpool_info
 
-from conjugant.arrays import VECTOR_EXTENSIONS
+from conjugant.arrays import VECTOR_EXTENSIONS, Scalar
 from conjugant.components.catalog import Catalog
 from conjugant.datasets.uploaded import uploaded
 from conjugant.results import curves
 from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.config import size_of
 from conjugant.tables.table import Table
-from conjugant.training.blocks import Run, data_for, data_key, train_runs
-from conjugant.training.nearest_neighbour import Baseline, nearest_neighbour
+from conjugant.training.blocks import Run, train_runs
 from conjugant_workers.messages import Delivery, Report, Task
 
 LONGEST_MESSAGE = 2000
@@ -55,20 +53,11 @@ def _train(runs: dict[int, Run], catalog: Catalog, keep_models: bool) -> list[Re
     )
     reports = []
     for position, result in train_runs(block, catalog):
-        baseline = _baseline(block[position], catalog) if shape.test else None
-        figures = result.figures() | {
-            "baseline_k": baseline.k if baseline else None,
-            "baseline_correct_rate": baseline.test_correct_rate if baseline else None,
-        }
+        figures: dict[str, Scalar] = {"outcome": result.outcome, **result.metrics}
         curve = curves.encode(result.curve, single, shape.train, shape.validation)
         model = result.model.to_bytes() if keep_models else None
         reports.append(Report(ids[position], figures, curve, model))
     return reports
-
-
-@cached(LRUCache(10_000), key=lambda run, _catalog: data_key(run))
-def _baseline(run: Run, catalog: Catalog) -> Baseline | None:
-    return nearest_neighbour(data_for(run, catalog))
 
 
 def _message(error: Exception) -> str:

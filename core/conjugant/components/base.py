@@ -9,6 +9,8 @@ import numpy as np
 from conjugant.arrays import Scalar
 from conjugant.components.parameters import Parameter
 
+VERSION_KEYS = ("version", "numerics")
+
 
 class Component:
     """A named class whose parameters are declared with `real`, `integer`, `flag` and `choice`."""
@@ -17,6 +19,8 @@ class Component:
     family: ClassVar[str]
     # Names the code or content of a component that is not built in. It is part of a run's key.
     version: ClassVar[str | None] = None
+    # Raise this in a built-in component with any change that alters its results.
+    numerics: ClassVar[int] = 1
     _parameters: ClassVar[dict[str, Parameter]]
 
     def __init__(self, **values: Any) -> None:
@@ -34,6 +38,12 @@ class Component:
     @classmethod
     def parameters(cls) -> dict[str, Parameter]:
         return cls._parameters
+
+    @classmethod
+    def versions(cls) -> dict[str, Scalar]:
+        """What a configuration records beside the name and the parameters."""
+        own: dict[str, Scalar] = {"version": cls.version} if cls.version else {}
+        return own | ({"numerics": cls.numerics} if cls.numerics > 1 else {})
 
     @classmethod
     def about(cls) -> str:

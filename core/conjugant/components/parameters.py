@@ -1,10 +1,12 @@
 """A parameter is declared once; validation, the JSON schema and the catalog follow from it."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from conjugant.arrays import Scalar
 from conjugant.errors import InvalidInput, reason, unknown
@@ -19,6 +21,8 @@ class Parameter:
     annotation: Any
     choices: tuple[str, ...] = ()
     per_run: bool = False  # whether runs that differ in it can share a block
+    # If it was added after a release: from a configuration, the value that means "as before".
+    before: Callable[[Mapping[str, Any]], Scalar] | None = None
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Scalar]:
@@ -43,13 +47,29 @@ class Parameter:
         return self._adapter.json_schema() | {"description": self.about} | default
 
 
+def as_meant(number: float) -> float:
+    """0.3 for 0.1 + 0.2: a number within rounding error of a short decimal is that decimal."""
+    short = float(f"{number:.10g}")
+    return (short if math.isclose(short, number, rel_tol=1e-13) else number) + 0.0
+
+
+def added(parameter: Parameter, before: Scalar | Callable[[Mapping[str, Any]], Scalar]) -> Any:
+    """A setting or built-in parameter that earlier runs lack, and the value that they had.
+
+    That value, or a function of the configuration that gives it, is left out of a run's key and
+    filled in for stored runs. So they are still reused, and still pair with new ones.
+    """
+    return replace(parameter, before=before if callable(before) else lambda _config: before)
+
+
 def real(default: float, about: str, **bounds: Any) -> Any:
     """A number. In an optimizer or loss it becomes an array with one row for each run.
 
     `bounds` are `gt`, `ge`, `lt` and `le`.
     """
-    positive_zero = AfterValidator(lambda number: number + 0.0)
-    annotation = Annotated[float, Field(allow_inf_nan=False, **bounds), positive_zero]
+    # Before the bounds, which 1.0000000000000002 from a range is then within.
+    meant = BeforeValidator(lambda given: as_meant(given) if isinstance(given, float) else given)
+    annotation = Annotated[float, Field(allow_inf_nan=False, **bounds), meant]
     return Parameter(float(default), about, annotation, per_run=True)
 
 

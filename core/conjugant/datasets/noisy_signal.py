@@ -5,14 +5,14 @@ import numpy as np
 from pydantic import AfterValidator
 
 from conjugant.arrays import Array
-from conjugant.components.parameters import Parameter, flag, integer
+from conjugant.components.parameters import Parameter, as_meant, flag, integer
 from conjugant.datasets.base import Data, Dataset, Shape, Split
 from conjugant.errors import InvalidInput
 
 
 def _spell(variances: float | str) -> str:
     try:
-        numbers = [float(word) + 0.0 for word in str(variances).split()]
+        numbers = [as_meant(float(word)) for word in str(variances).split()]
     except ValueError:
         numbers = []
     if not 0 < len(numbers) <= 1000 or not all(0 <= number < math.inf for number in numbers):

@@ -19,10 +19,10 @@ class CrossEntropy(Loss):
         # The log-odds are twice the net input of a tanh unit, and that of a logistic one. That
         # factor is also the range of the outputs, so the gradient is the error for both.
         span = 1 - fit.activation.low
-        odds_against = fit.net * (-2 * (fit.targets - fit.activation.midpoint))
+        log_odds, wanted = fit.net * span, (fit.targets - fit.activation.low) / span
         # −log of the probability of the likelier side, which the outputs already hold.
         likelier = np.abs(fit.outputs - fit.activation.midpoint) / span + 0.5
-        return total(np.maximum(odds_against, 0) - np.log(likelier)), fit.errors
+        return total(log_odds * ((log_odds > 0) - wanted) - np.log(likelier)), fit.errors
 
     def curvature(self, fit: Fit, move: Array) -> Array:
         return dot(fit.activation.slope(fit.outputs) * move, move)

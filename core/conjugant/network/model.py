@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from conjugant.tables.options import ReadOptions
     from conjugant.tables.preparation import Preparation
 
-FORMAT = 1
+FORMAT = 2  # the first had no `scale` and `shift`
 
 
 def as_matrix(values: Any, field: str) -> Array:
@@ -43,10 +43,13 @@ class Model:
     dtype: str
     classes: tuple[Any, ...] | None = None  # None if it was trained on a matrix of targets
     preparation: "Preparation | None" = None  # of raw rows, if it was trained on uploaded data
+    # From an output unit's value to the units of the user's own targets.
+    scale: float = 1.0
+    shift: float = 0.0
 
     def outputs(self, inputs: Any) -> Array:
-        """The output units' values, one row a pattern."""
-        return self._forward(inputs)[1].T
+        """The output units' values, coded as the targets were, one row a pattern."""
+        return self._forward(inputs)[1].T * self.scale + self.shift
 
     def predict(self, inputs: Any, reading: "ReadOptions | None" = None) -> Array:
         """Labels, or outputs if there are no classes.
@@ -56,7 +59,7 @@ class Model:
         """
         net, outputs = self._forward(inputs, reading)
         if self.classes is None:
-            return outputs.T
+            return outputs.T * self.scale + self.shift
         above = outputs[0] > ACTIVATIONS[self.activation].midpoint
         return np.array(self.classes)[net.argmax(axis=0) if len(net) > 1 else above.astype(int)]
 
@@ -90,6 +93,8 @@ class Model:
             "activation": self.activation,
             "dtype": self.dtype,
             "classes": self.classes,
+            "scale": self.scale,
+            "shift": self.shift,
             "preparation": self.preparation and self.preparation.to_json(),
         }
         layers: dict[str, Any] = {f"layer_{i}": layer for i, layer in enumerate(self.weights)}
@@ -110,8 +115,9 @@ class Model:
                 weights = [file[f"layer_{index}"] for index in range(len(file.files) - 1)]
         except (ValueError, KeyError, TypeError, EOFError, BadZipFile):
             raise InvalidInput("is not an .npz file of Conjugant's", "model") from None
-        if about["format"] != FORMAT:
+        if about["format"] > FORMAT:
             raise InvalidInput("was saved by a newer Conjugant; upgrade to read it", "model")
         classes = about["classes"] and tuple(about["classes"])
         preparation = about["preparation"] and Preparation.from_json(about["preparation"])
-        return cls(weights, about["activation"], about["dtype"], classes, preparation)
+        coding = about.get("scale", 1.0), about.get("shift", 0.0)
+        return cls(weights, about["activation"], about["dtype"], classes, preparation, *coding)

@@ -1,8 +1,10 @@
 """Sweeps and runs as the API gives them and the client reads them."""
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
+
+from conjugant.results.metrics import METRICS
 
 Status = Literal["queued", "running", "finished", "failed", "cancelled"]
 PENDING = ("queued", "running")  # of a run, a sweep or a replay
@@ -34,7 +36,7 @@ class SweepRecord(BaseModel):
     spec: dict[str, Any]
 
 
-class RunRecord(BaseModel):
+class _RunIdentity(BaseModel):
     id: int
     dataset: str
     dimension: int
@@ -43,16 +45,21 @@ class RunRecord(BaseModel):
     seed: int
     status: Status
     outcome: Outcome | None
-    epochs: int | None
-    evaluations: int | None = Field(description="Passes over the data: gradients and curvatures.")
-    correct_rate: float | None = Field(description="On the training split, at the last epoch.")
-    error: float | None = Field(description="Mean squared, at the last epoch; null if not finite.")
-    seconds: float | None = Field(description="Its share of its block's time.")
-    best_epoch: int | None = Field(description="The first with the highest validation rate.")
-    validation_correct_rate: float | None = Field(description="At the best epoch.")
-    test_correct_rate: float | None = Field(description="At the best epoch.")
-    baseline_k: int | None = Field(description="Nearest neighbour's k, chosen on validation.")
-    baseline_correct_rate: float | None = Field(description="Nearest neighbour's test rate.")
+
+
+if TYPE_CHECKING:
+    _RunMetrics = _RunIdentity
+else:
+    _RunMetrics = create_model(
+        "_RunMetrics",
+        __base__=_RunIdentity,
+        **{m.name: (m.kind | None, Field(description=m.about)) for m in METRICS.values()},
+    )
+
+
+class RunRecord(_RunMetrics):
+    """A metric is null where the run has none, or where it is not finite."""
+
     finished_at: str | None
     message: str | None = Field(description="Why it failed.")
     config: dict[str, Any]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from conjugant.components.base import VERSION_KEYS
 from conjugant.components.catalog import Catalog
 from conjugant.components.parameters import LARGEST_INTEGER, Parameter
 from conjugant.errors import InvalidInput, unknown
@@ -61,9 +62,10 @@ def component_axis(
             raise InvalidInput("a component needs a `name` beside its parameters", field)
         component = catalog.find(family, written.pop("name"), field)
         parameters = component.parameters()
-        if written.pop("version", component.version) != component.version:
-            message = f"{component.name} has changed since; leave `version` out to use it as it is"
-            raise InvalidInput(message, f"{field}.version")
+        for key in VERSION_KEYS:
+            if written.pop(key, getattr(component, key)) != getattr(component, key):
+                message = f"{component.name} has changed since; leave `{key}` out to use it as is"
+                raise InvalidInput(message, f"{field}.{key}")
         for key in written.keys() - parameters.keys():
             raise unknown(f"{component.name} parameter", key, parameters, f"{field}.{key}")
         written |= {key: value for key, value in (dotted or {}).items() if key in parameters}
@@ -73,7 +75,7 @@ def component_axis(
         for key, parameter in parameters.items():
             if key in written or not partial:
                 entry[key] = value_axis(parameter, written.get(key), f"{field}.{key}")
-        entries.append(entry | ({"version": [component.version]} if component.version else {}))
+        entries.append(entry | {key: [value] for key, value in component.versions().items()})
     for key in (dotted or {}).keys() - offered:
         raise unknown(f"{family} parameter", key, offered, f"{field}.{key}")
     return ComponentAxis(entries)

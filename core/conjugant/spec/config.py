@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from conjugant.arrays import Scalar
+from conjugant.components.base import VERSION_KEYS
 from conjugant.components.catalog import FAMILIES, Catalog
 from conjugant.datasets.base import Data, Shape
 from conjugant.errors import InvalidInput
@@ -24,8 +25,8 @@ from conjugant.spec.settings import (
 
 Config: TypeAlias = dict[str, Any]
 
-# Raise this with any change that alters a built-in component's results: old runs are then kept,
-# but not reused.
+# Raise this with any change to the engine that alters results; a component has `numerics` of its
+# own. Old runs are then kept, but not reused.
 NUMERICS = 2
 EPOCH_BYTES = 96  # of a curve while it is in training
 UPLOADED = "data-"  # how the version of an uploaded data set begins
@@ -74,8 +75,12 @@ class Size:
                 continue
             if self.shape.classified != (split.labels is not None):
                 raise InvalidInput("must give labels if and only if it is `classified`", "dataset")
-            if split.labels is None and np.shape(split.targets) != (rows, outputs):
+            has_targets = split.labels is None or split.targets is not None
+            if has_targets and np.shape(split.targets) != (rows, outputs):
                 raise InvalidInput(f"its {name} targets should be {rows, outputs}", "dataset")
+            numbers = (each for each in (split.inputs, split.targets) if each is not None)
+            if not all(np.isfinite(each).all() for each in numbers):
+                raise InvalidInput(f"its {name} split holds a missing or infinite value", "dataset")
             if split.labels is not None:
                 classes = np.arange(max(outputs, 2))
                 if np.shape(split.labels) != (rows,) or not np.isin(split.labels, classes).all():
@@ -198,6 +203,7 @@ def missing_code(config: Config, catalog: Catalog) -> str | None:
     for family in FAMILIES:
         name = config[family]["name"]
         component = catalog.families[family].get(name)
-        if component is None or component.version != config[family].get("version"):
+        stored = {key: config[family][key] for key in VERSION_KEYS if key in config[family]}
+        if component is None or component.versions() != stored:
             return f"its {family} {name} has changed or is gone"
     return None

@@ -9,7 +9,8 @@ from typing import Any
 from conjugant.components.catalog import FAMILIES, Catalog
 from conjugant.errors import InvalidInput, unknown
 from conjugant.spec.axes import ComponentAxis, component_axis, listed, seed_axis, value_axis
-from conjugant.spec.config import NUMERICS, Config, Size, block_key, digest, resolve
+from conjugant.spec.config import NUMERICS, Config, Size, block_key, resolve
+from conjugant.spec.identity import key_of
 from conjugant.spec.settings import (
     DEFAULT_COMPONENTS,
     DEFAULT_SEEDS,
@@ -64,7 +65,7 @@ def expand(spec: object, catalog: Catalog) -> Plan:
     cells: dict[str, Cell] = {}
     for grid in grids:
         for config, size in grid.configurations():
-            key = digest(config)
+            key = key_of(config)
             if (cell := cells.get(key)) is None:
                 cells[key] = Cell(key, config, grid.seeds, size, block_key(config, size, catalog))
             elif cell.seeds != grid.seeds:

@@ -7,6 +7,7 @@ from pydantic import AfterValidator
 
 from conjugant.components.parameters import Parameter, choice, integer
 from conjugant.network.activations import ACTIVATIONS
+from conjugant.results.metrics import MOST_EPOCHS
 
 MOST_RUNS = 5_000_000
 MOST_CONFIGURATIONS = 100_000
@@ -39,7 +40,7 @@ SETTINGS: dict[str, Parameter] = {
     ),
     "activation": choice(None, "Of hidden and output units.", tuple(ACTIVATIONS)),
     "data_seed": integer(None, "One fixed data set for all seeds. Unset, data follows the seed."),
-    "max_epochs": integer(2000, "The budget of a run.", le=10**6),
+    "max_epochs": integer(2000, "The budget of a run.", le=MOST_EPOCHS),
     "stop": choice(
         None,
         "End a run when all training patterns are right, when validation stops improving, or "

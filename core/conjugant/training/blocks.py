@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 import numpy as np
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 
 from conjugant.arrays import Array
 from conjugant.components.catalog import Catalog
@@ -16,10 +16,14 @@ from conjugant.network.model import Model
 from conjugant.network.passes import split_layers
 from conjugant.optimizers.base import Optimizer
 from conjugant.results.curves import COLUMNS, to_single
+from conjugant.results.metrics import Baseline
 from conjugant.spec.config import EPOCH_BYTES, Config, Size, size_of
 from conjugant.training.loop import Ending, Stopping, train_block
+from conjugant.training.measuring import TrainedRun
+from conjugant.training.nearest_neighbour import nearest_neighbour
 from conjugant.training.network_objective import NetworkObjective
 from conjugant.training.result import Result
+from conjugant.training.returned import one_a_run
 from conjugant.training.scoring import Scorer
 
 DATA_STREAM, WEIGHT_STREAM = 0, 1
@@ -67,6 +71,11 @@ def data_for(run: Run, catalog: Catalog) -> Data:
     return _recent_data[key][0]
 
 
+@cached(LRUCache(10_000), key=lambda run, _catalog: data_key(run))
+def _baseline(run: Run, catalog: Catalog) -> Baseline | None:
+    return nearest_neighbour(data_for(run, catalog))
+
+
 def initial_weights(run: Run, size: Size, catalog: Catalog) -> Array:
     init = catalog.build("init", run.config["init"])
     return init.weights(generator(run.seed, WEIGHT_STREAM), size.layers)
@@ -89,7 +98,9 @@ def train_runs(runs: Sequence[Run], catalog: Catalog) -> Iterator[tuple[int, Res
             block = [runs[position] for position in positions]
             data = [data_for(run, catalog) for run in block]
             weights = np.array([initial_weights(run, size, catalog) for run in block])
-            results = train_together([run.config for run in block], data, weights, size, catalog)
+            baselines = [_baseline(run, catalog) for run in block] if size.shape.test else None
+            configs = [run.config for run in block]
+            results = train_together(configs, data, weights, size, catalog, baselines)
             yield from zip(positions, results, strict=True)
 
 
@@ -105,16 +116,24 @@ def assemble(
 
     def scorer(splits: list[Split]) -> Scorer:
         activation = ACTIVATIONS[first["activation"]]
-        return Scorer(size.layers, activation, splits, np.float32 if single else np.float64)
+        dtype = np.float32 if single else np.float64
+        return Scorer(size.layers, activation, splits, [each.train for each in data], dtype)
 
     train = scorer([each.train for each in data])
     validating = [each.validation for each in data if each.validation]
     validation = scorer(validating) if validating else None
-    return NetworkObjective(loss, train, validation, optimizer.slope_offset()), optimizer
+    if (offset := optimizer.slope_offset()) is not None:
+        offset = one_a_run(offset, len(configs), optimizer, "slope_offset", shared=True)
+    return NetworkObjective(loss, train, validation, offset), optimizer
 
 
 def train_together(
-    configs: Sequence[Config], data: Sequence[Data], weights: Array, size: Size, catalog: Catalog
+    configs: Sequence[Config],
+    data: Sequence[Data],
+    weights: Array,
+    size: Size,
+    catalog: Catalog,
+    baselines: Sequence[Baseline | None] | None = None,
 ) -> list[Result]:
     """Train one block, with a configuration, data and a row of weights for each run."""
     first = configs[0]
@@ -127,12 +146,16 @@ def train_together(
             train_block(objective, optimizer, weights, stopping), key=lambda e: e.index
         )
         return [
-            _result(ending, first, each, size, objective.train)
-            for ending, each in zip(endings, data, strict=True)
+            _result(
+                ending, first, each, size, objective.train, baselines[at] if baselines else None
+            )
+            for at, (ending, each) in enumerate(zip(endings, data, strict=True))
         ]
 
 
-def _result(ending: Ending, config: Config, data: Data, size: Size, train: Scorer) -> Result:
+def _result(
+    ending: Ending, config: Config, data: Data, size: Size, train: Scorer, baseline: Baseline | None
+) -> Result:
     history = ending.history
     rounded = to_single(history) if config["precision"] == "single" else history
     curve = {"epoch": np.arange(history.shape[1]), "evaluations": history[0].astype(np.int64)}
@@ -141,15 +164,17 @@ def _result(ending: Ending, config: Config, data: Data, size: Size, train: Score
         if (data.validation or "validation" not in name) and (train.classified or not is_rate):
             curve[name] = history[row] if is_rate else rounded[row]
 
-    # The test split is seen here alone, after the weights have been chosen.
-    test_rate, dtype = None, train.network.dtype
-    if data.test and train.classified:
-        test = Scorer(size.layers, train.activation, [data.test], dtype)
-        test.score(ending.weights[None], right := np.empty(1))
-        test_rate = right.item() / test.network.patterns
+    dtype = train.network.dtype
+
+    def scorer(split: Split) -> Scorer:
+        return Scorer(size.layers, train.activation, [split], [data.train], dtype)
+
+    run = TrainedRun(
+        curve, ending.seconds, ending.best_epoch, baseline, data, ending.weights, scorer
+    )
     classes = data.classes
     if classes is None and data.train.targets is None:
         classes = tuple(range(max(2, size.layers[-1])))
     weights = split_layers(ending.weights, size.layers)
     model = Model(weights, config["activation"], dtype.name, classes, data.preparation)
-    return Result(ending.outcome, ending.seconds, curve, model, ending.best_epoch, test_rate)
+    return Result(ending.outcome, curve, model, run.metrics())

@@ -21,6 +21,7 @@ from conjugant.training.network_objective import (
     VALIDATION_SQUARES,
     NetworkObjective,
 )
+from conjugant.training.returned import check_state, marks, shaped
 
 STILL_EPOCHS = 10  # a run has stalled when so many proposals in a row change no weight
 FILED_EVERY = 256  # epochs
@@ -113,7 +114,7 @@ def train_block(
                 index, validated = int(progress.index[row]), objective.validation is not None
                 yield Ending(
                     index,
-                    next(outcome for outcome, marks in reasons.items() if marks[row]),
+                    next(outcome for outcome, reached in reasons.items() if reached[row]),
                     (history.table[index, : epoch + 1] / objective.curve_scales).T.copy(),
                     (progress.best_weights if validated else here.weights)[row].copy(),
                     int(progress.best_epoch[row]) if validated else None,
@@ -122,6 +123,8 @@ def train_block(
             if ended.all():
                 return
             clock, survivors = perf_counter(), Survivors(ended)
+            for method in (optimizer, loss):
+                check_state(method, len(ended))
             objective.keep(survivors)
             for part in (optimizer, here, progress):
                 part.keep_rows(survivors.rows)
@@ -129,8 +132,8 @@ def train_block(
             history.file(progress.index)
 
         changed = loss.adapt(epoch, here.measures[:, LARGEST_ERROR, None, None])
-        if changed is not False and some(changed):
-            changed = np.broadcast_to(np.ravel(changed), len(here.value))
+        if changed is not False and some(changed := marks(changed, len(here.value), loss, "adapt")):
+            changed = np.broadcast_to(changed, len(here.value))
             here = _restart(objective, optimizer, here, changed)
             progress.still_epochs[changed] = 0
         here = _step(objective, optimizer, here, progress)
@@ -150,7 +153,8 @@ def _reasons_to_end(
     ):
         reasons["stopped"] = stopped
     if progress.still:
-        stalled = (progress.still_epochs >= STILL_EPOCHS) & np.ravel(objective.loss.settled())
+        settled = marks(objective.loss.settled(), len(here.value), objective.loss, "settled")
+        stalled = (progress.still_epochs >= STILL_EPOCHS) & settled
         if some(stalled):
             reasons["stalled"] = stalled
     if epoch == stopping.max_epochs:
@@ -161,11 +165,11 @@ def _reasons_to_end(
 def _step(
     objective: NetworkObjective, optimizer: Optimizer, here: Point, progress: Progress
 ) -> Point:
-    weights = optimizer.propose(here, objective)
-    if getattr(weights, "shape", None) != here.weights.shape or weights is here.weights:
-        raise ValueError(f"`propose` must return a new array of shape {here.weights.shape}")
+    weights = shaped(optimizer.propose(here, objective), here.weights.shape, optimizer, "propose")
+    if weights is here.weights:
+        raise ValueError(f"{optimizer.name}'s `propose` must return a new array")
     trial = objective.evaluate(weights)
-    accepted = optimizer.accept(here, trial)
+    accepted = marks(optimizer.accept(here, trial), len(weights), optimizer, "accept")
     if progress.still or some(trial.value == here.value):  # else every run has moved
         still = np.logical_and.reduce(weights == here.weights, 1)
         progress.still = some(still)

@@ -1,20 +1,13 @@
 """The k-nearest-neighbour baseline, with k chosen on the validation split."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from conjugant.arrays import Array
 from conjugant.datasets.base import Data, Split
+from conjugant.results.metrics import Baseline
 
 CHOICES_OF_K = (1, 3, 5, 7, 9, 11, 15)
 MOST_DISTANCES = 5_000_000  # past this the baseline would cost more than the training
-
-
-@dataclass(frozen=True)
-class Baseline:
-    k: int
-    test_correct_rate: float
 
 
 def nearest_neighbour(data: Data) -> Baseline | None:

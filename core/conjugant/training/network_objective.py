@@ -11,6 +11,7 @@ from conjugant.losses.base import Fit, Loss
 from conjugant.network.activations import Offset
 from conjugant.network.passes import layer_shapes
 from conjugant.optimizers.objective import Point
+from conjugant.training.returned import one_a_run, shaped
 from conjugant.training.scoring import Scorer
 
 # The columns of `Point.measures`. All but the last are the curve's, times `curve_scales`.
@@ -74,8 +75,10 @@ class NetworkObjective:
             sizes = np.abs(fit.errors).reshape(len(weights), -1)
             measures[:, LARGEST_ERROR] = np.maximum.reduce(sizes, 1)
 
-        value, self.delta = self.loss.evaluate(fit)
-        measures[:, LOSS, None] = value = value.reshape(-1, 1) / self.patterns
+        value, derivative = self.loss.evaluate(fit)
+        value = one_a_run(value, len(weights), self.loss, "evaluate") / self.patterns
+        self.delta = shaped(derivative, fit.outputs.shape, self.loss, "evaluate")
+        measures[:, LOSS, None] = value
         if not self.loss.on_net_input:
             offset = self.offsets if isinstance(self.offsets, float) else self.offsets.astype(float)
             self.slope = fit.activation.slope(fit.outputs, offset=offset)
@@ -102,8 +105,9 @@ class NetworkObjective:
             bent *= move
             second += bent
             move *= self.slope
-        along_unit = self.loss.curvature(self.fit, move) - TWO * dot(self.delta, second)
-        return along_unit[:, 0] * (length * length / self.patterns)
+        of_loss = one_a_run(self.loss.curvature(self.fit, move), len(move), self.loss, "curvature")
+        along_unit = of_loss - TWO * dot(self.delta, second)[:, 0]
+        return along_unit * (length * length / self.patterns)
 
     def _count(self, needed: Mask | bool) -> None:
         self.evaluations = self.evaluations + (ONE if needed is True or every(needed) else needed)

@@ -18,8 +18,10 @@ class Scorer:
         layers: Sequence[int],
         activation: Activation,
         splits: Sequence[Split],
+        training: Sequence[Split],
         dtype: DTypeLike,
     ) -> None:
+        """`training` has each run's training split, whose targets tell the classes apart."""
         runs, units = len(splits), layers[-1]
         if all(split is splits[0] for split in splits):
             splits = splits[:1]  # held once, and broadcast
@@ -30,12 +32,14 @@ class Scorer:
             labels = np.array([split.labels for split in splits])[:, None]
             own = labels == (np.arange(units)[:, None] if units > 1 else 1)
         if splits[0].targets is None:
-            self.targets, midpoint = np.where(own, 1.0, activation.low), activation.midpoint
+            self.targets, midpoints = np.where(own, 1.0, activation.low), [activation.midpoint]
         else:
             targets = [np.asarray(split.targets).T for split in splits]
             self.targets = np.array(targets, float, order="C")
-            midpoint = (self.targets.min() + self.targets.max()) / 2
-        self.midpoint = np.array(midpoint)  # between the two targets of a single output
+            seen = (np.asarray(split.targets) for split in training[: len(splits)])
+            midpoints = [(each.min() + each.max()) / 2 for each in seen]
+        # Between the two targets of a single output.
+        self.midpoint = np.array(midpoints, float)[:, None, None]
         if not self.classified:
             self.sides = np.empty((len(splits), 0))
         elif units > 2:  # the least of these and a net input keeps the own one, or the others
@@ -48,6 +52,7 @@ class Scorer:
 
     def keep(self, survivors: Survivors) -> None:
         self.network.keep(survivors)
+        self.midpoint = survivors.compact(self.midpoint)
         self.targets, self.sides = survivors.compact(self.targets), survivors.compact(self.sides)
 
     def score(self, weights: Array, right: Array, keep_net: bool = False) -> Fit:

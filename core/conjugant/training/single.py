@@ -1,6 +1,7 @@
 """`conjugant.train`: one run on arrays, with no server, Ray or database."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -67,6 +68,9 @@ def train(
     cell, *others = expand(plain(spec), catalog).cells
     if others:
         raise InvalidInput('train makes one run, and a list is a sweep; two layers are "16x8"')
+    scale, shift = 1.0, 0.0
+    if catalog.find("loss", cell.config["loss"]["name"]).needs_classes:
+        data, scale, shift = _recoded(data, ACTIVATIONS[cell.config["activation"]].low)
     _check_reach(data.train, cell.config["activation"])
     if weights is None:
         flat = initial_weights(Run(cell.config, cell.seeds[0]), cell.size, catalog)
@@ -74,7 +78,25 @@ def train(
         flat = np.concatenate([layer.ravel() for layer in weights])
     else:
         raise InvalidInput(f"should have shapes {layer_shapes(cell.size.layers)}", "weights")
-    return train_together([cell.config], [data], flat[None], cell.size, catalog)[0]
+    [result] = train_together([cell.config], [data], flat[None], cell.size, catalog)
+    return replace(result, model=replace(result.model, scale=scale, shift=shift))
+
+
+def _recoded(data: Data, low: float) -> tuple[Data, float, float]:
+    """Two-valued targets at the ends of the outputs' range, where a loss on classes expects them.
+
+    The scale and shift lead back to the user's own two values.
+    """
+    if data.train.targets is None:
+        return data, 1.0, 0.0
+    least, most = float(data.train.targets.min()), float(data.train.targets.max())
+    scale = (most - least) / (1 - low)
+
+    def recode(split: Split) -> Split:
+        return replace(split, targets=np.where(np.asarray(split.targets) == most, 1.0, low))
+
+    validation, test = (split and recode(split) for split in (data.validation, data.test))
+    return Data(recode(data.train), validation, test), scale, most - scale
 
 
 def _check_reach(split: Split, activation: str) -> None:
@@ -138,6 +160,9 @@ def _as_split(
         classified = bool(one_each) and len(np.unique(wanted)) == 2
     else:
         classified = like.labels is not None
+        if classified and not (high | (wanted == reference.min())).all():
+            coding = f"{reference.min():g} and {reference.max():g}"
+            raise InvalidInput(f"should be {coding}, as the training targets are", field)
     labels = high[:, 0].astype(int) if wanted.shape[1] == 1 else wanted.argmax(axis=1)
     return Split(matrix, labels if classified else None, wanted)
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from conjugant.components.base import VERSION_KEYS
 from conjugant.components.catalog import FAMILIES, Catalog
 from conjugant.components.parameters import Parameter
 from conjugant.errors import InvalidInput
@@ -83,7 +84,8 @@ def _component_fields(family: str, given: Any, catalog: Catalog) -> Fields | Non
         if name not in catalog.families[family] or name in fields[family]:
             return None
         fields[family].append(name)
-        written.pop("version", None)  # the form runs a component as it is now
+        for key in VERSION_KEYS:  # the form runs a component as it is now
+            written.pop(key, None)
         parameters = catalog.families[family][name].parameters()
         for key, values in written.items():
             field = f"{family}.{name}.{key}"

@@ -23,15 +23,16 @@ from sqlalchemy import (
     type_coerce,
 )
 
-from conjugant.arrays import Scalar
 from conjugant.components.catalog import FAMILIES
-from conjugant.components.parameters import LARGEST_INTEGER
+from conjugant.components.parameters import LARGEST_INTEGER, as_meant
 from conjugant.errors import InvalidInput, NotFound, unknown
+from conjugant.results.metrics import METRICS
 from conjugant.results.records import Outcome
 from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.settings import SETTINGS
 from conjugant.text import is_plain
 from conjugant_service.storage.database import among
+from conjugant_service.storage.declarations import canonical
 from conjugant_service.storage.schema import (
     STATE,
     STATES,
@@ -48,9 +49,7 @@ from conjugant_service.storage.schema import (
 Filters: TypeAlias = Sequence[tuple[str, str]]
 Condition: TypeAlias = ColumnElement[bool]
 
-RUN_FIELDS: tuple[str, ...] = ("id", "seed", "status", "outcome", "epochs", "evaluations")
-RUN_FIELDS += ("correct_rate", "error", "seconds", "best_epoch", "validation_correct_rate")
-RUN_FIELDS += ("test_correct_rate", "baseline_k", "baseline_correct_rate", "finished_at", "message")
+RUN_FIELDS = ("id", "seed", "status", "outcome", *METRICS, "finished_at", "message")
 SWEEP_FIELDS: dict[str, ColumnElement[Any]] = {
     "id": sweeps.c.id,
     "name": sweeps.c.name,
@@ -67,13 +66,6 @@ RANGES: dict[str, Callable[[Any, Any], Condition]] = {
 }
 OPERATORS = ("in", "ne", *RANGES, "isnull", "contains")
 MOST_FILTERS, MOST_DATES = 100, 100
-
-
-def canonical(value: Scalar) -> str:
-    """One spelling for equal values, exact also for integers past a double's 53 bits."""
-    if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53:
-        value = int(value)
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 @dataclass(frozen=True)
@@ -210,6 +202,7 @@ def _setting_condition(given: Filter) -> Condition:
     if given.operator in RANGES:
         # Equality goes by the text, since SQLite may read a JSON number one bit off.
         bound = _number(given.values[0], given.key)
+        bound = as_meant(bound) if isinstance(bound, float) else bound
         beyond = RANGES[given.operator](number, float(bound))
         if given.operator.endswith("e"):
             return beyond | (text == canonical(bound))
@@ -226,7 +219,9 @@ def _setting_condition(given: Filter) -> Condition:
 def _spellings(text: str) -> set[str]:
     try:
         numbers = [_number(word, "") for word in text.split()]  # several, for a signal's modes
-        return {text, " ".join(map(canonical, numbers)), " ".join(repr(float(n)) for n in numbers)}
+        meant = [as_meant(each) if isinstance(each, float) else each for each in numbers]
+        spelt = (map(canonical, numbers), map(canonical, meant), (repr(float(n)) for n in meant))
+        return {text, *map(" ".join, spelt)}
     except InvalidInput:
         return {text, text.lower()} if text in ("True", "False") else {text}
 

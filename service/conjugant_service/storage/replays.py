@@ -93,6 +93,7 @@ def _difference(connection: Connection, report: Report) -> str | None:
             return f"{name} at epoch {epoch} was {before[epoch]}, and is now {now[epoch]}"
     run = connection.execute(select(runs).where(runs.c.id == report.run_id)).one()
     for name, value in report.figures.items():
-        if name != "seconds" and getattr(run, name) != value:
+        # A run has no value for a metric that was declared after it was stored.
+        if name != "seconds" and getattr(run, name) not in (value, None):
             return f"{name} was {getattr(run, name)}, and is now {value}"
     return None

@@ -1,4 +1,5 @@
-"""The tables. A change here needs a migration beside it; a test compares the two.
+"""The tables. A change here needs a migration beside it; a test compares the two. A new metric
+needs none.
 
 There are no foreign keys: checking them would double the time to submit a million runs. Writers
 take turns (see `Database.write`), and `sweeps.delete` removes dependent rows itself.
@@ -24,13 +25,13 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
+from conjugant.results.metrics import METRICS, Metric
 from conjugant.results.records import Status
 
 STATUSES: tuple[str, ...] = get_args(Status)
 UNFINISHED = 2**62  # the `revision` of a run without a result
-# Figures with an index each, so that a page in their order costs the same in any history.
-INDEXED_FIGURES: tuple[str, ...] = ("epochs", "evaluations", "correct_rate", "error", "seconds")
-INDEXED_FIGURES += ("validation_correct_rate", "test_correct_rate", "finished_at")
+# A page in the order of one of these costs the same in any history.
+INDEXED_FIGURES = (*(name for name, metric in METRICS.items() if metric.indexed), "finished_at")
 
 metadata = MetaData()
 Id = BigInteger().with_variant(Integer, "sqlite")  # SQLite's row id must be spelt INTEGER
@@ -63,6 +64,13 @@ def _partial(name: str, *columns: str, where: str) -> Index:
     return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
 
 
+def _metric_column(metric: Metric) -> Column[Any]:
+    whole = Integer if metric.range[1] < 2**31 else BigInteger
+    return Column(metric.name, whole if metric.kind is int else Double)
+
+
+# The metrics and added settings that the stored runs have been brought up to; see `declarations`.
+declared = Table("declared", metadata, _key("name", Text))
 # One row, which counts write transactions.
 ledger = Table("ledger", metadata, _required("revision", BigInteger))
 
@@ -85,16 +93,7 @@ runs = _numbered(
     _required("status", Text),
     _required("revision", BigInteger),  # of the transaction that stored its result
     Column("outcome", Text),
-    Column("epochs", Integer),
-    Column("evaluations", BigInteger),
-    Column("correct_rate", Double),
-    Column("error", Double),
-    Column("seconds", Double),
-    Column("best_epoch", Integer),
-    Column("validation_correct_rate", Double),
-    Column("test_correct_rate", Double),
-    Column("baseline_k", Integer),
-    Column("baseline_correct_rate", Double),
+    *map(_metric_column, METRICS.values()),
     Column("finished_at", Double),
     Column("platform_id", Id),
     Column("message", Text),
@@ -144,6 +143,7 @@ cells = Table(
     _key("config_id"),
     _required("lane", Integer),
     _required("seed_set", Integer),  # equal for a sweep's cells with the same seeds
+    Index("cells_by_config", "config_id", "sweep_id"),
 )
 sweep_runs = Table(
     "sweep_runs",

@@ -23,17 +23,16 @@ from sqlalchemy import (
 )
 
 from conjugant.errors import Conflict
-from conjugant.spec.config import digest, flatten, plugin_code
+from conjugant.spec.config import digest, plugin_code
 from conjugant.spec.grid import Cell, Plan
 from conjugant_service.storage import datasets
 from conjugant_service.storage.database import Database, among
-from conjugant_service.storage.filters import canonical
+from conjugant_service.storage.declarations import searchable
 from conjugant_service.storage.schema import (
     STATUSES,
     UNFINISHED,
     cells,
     configs,
-    fields,
     lanes,
     runs,
     sweep_runs,
@@ -128,21 +127,10 @@ def _store_configs(connection: Connection, wanted: list[Cell]) -> dict[str, int]
         among(configs.c.key, (c.key for c in wanted))
     )
     known = set(connection.scalars(lookup))
-    rows = []
-    names: set[str] = set()
-    for cell in wanted:
-        if cell.key not in known:
-            flat = {key: value for key, value in flatten(cell.config).items() if value is not None}
-            texts = {key: canonical(value) for key, value in flat.items()}
-            numbers = {key: value for key, value in flat.items() if type(value) in (int, float)}
-            rows.append(
-                {"key": cell.key, "config": cell.config, "texts": texts, "numbers": numbers}
-            )
-            names |= flat.keys()
-    if rows:
-        connection.execute(insert(configs), rows)
-    if names := names - set(connection.scalars(select(fields.c.name))):
-        connection.execute(insert(fields), [{"name": name} for name in names])
+    if new := [cell for cell in wanted if cell.key not in known]:
+        rows = searchable(connection, [cell.config for cell in new])
+        keyed = [row | {"key": cell.key} for row, cell in zip(rows, new, strict=True)]
+        connection.execute(insert(configs), keyed)
     return dict(connection.execute(lookup).all())
 
 

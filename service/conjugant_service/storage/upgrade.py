@@ -5,8 +5,9 @@ from pathlib import Path
 from sqlalchemy import Connection, exc, inspect
 
 from conjugant.errors import InvalidInput
+from conjugant_service.storage import declarations
 
-HEAD = "0001"  # the newest migration, named here so that a current database needs no Alembic
+HEAD = "0002"  # the newest migration, named here so that a current database needs no Alembic
 VERSION_TABLE = "conjugant_version"
 MIGRATIONS = Path(__file__).with_name("migrations")
 MIGRATION_LOCK = 0x636F6E6A
@@ -14,7 +15,7 @@ MIGRATION_LOCK = 0x636F6E6A
 
 def upgrade(connection: Connection, name: str) -> None:
     """Migrate in one transaction under a lock: safe to interrupt, and to start twice at once."""
-    if _version(connection, name) == HEAD:
+    if _version(connection, name) == HEAD and not declarations.pending(connection):
         return
     from alembic import command
     from alembic.config import Config
@@ -28,6 +29,7 @@ def upgrade(connection: Connection, name: str) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, HEAD)
+    declarations.catch_up(connection)
     connection.commit()
 
 

@@ -1,0 +1,53 @@
+"""A configuration's key, which stays the same when later versions add settings."""
+
+from collections.abc import Iterator
+
+from conjugant.components.catalog import FAMILIES
+from conjugant.components.parameters import Parameter
+from conjugant.datasets.uploaded import Uploaded
+from conjugant.spec.built_in import BUILT_IN
+from conjugant.spec.config import Config, digest, uploaded_version
+from conjugant.spec.settings import SETTINGS
+
+
+def key_of(config: Config) -> str:
+    """Stored runs are found by it."""
+    bare = _copy(config)
+    for values, name, parameter in _settings(bare):
+        if parameter.before and values[name] == parameter.before(config):
+            del values[name]
+    return digest(bare)
+
+
+def filled(config: Config) -> Config:
+    """A stored configuration, with the settings that have been added since at their old values."""
+    whole = _copy(config)
+    for values, name, parameter in _settings(whole):
+        if parameter.before and name not in values:
+            values[name] = parameter.before(config)
+    return whole
+
+
+def added_settings() -> set[str]:
+    """Names all that `filled` can fill in."""
+    owners = {"": SETTINGS, "uploaded.": Uploaded.parameters()}
+    owners |= {f"{each.family}.{each.name}.": each.parameters() for each in BUILT_IN.components()}
+    return {
+        owner + name for owner, own in owners.items() for name, each in own.items() if each.before
+    }
+
+
+def _copy(config: Config) -> Config:
+    return config | {family: dict(config[family]) for family in FAMILIES}
+
+
+def _settings(config: Config) -> Iterator[tuple[Config, str, Parameter]]:
+    """Each setting and built-in parameter, after the mapping that holds it and its name."""
+    owners = [(config, SETTINGS)]
+    if uploaded_version(config):
+        owners.append((config["dataset"], Uploaded.parameters()))
+    for family in FAMILIES:
+        component = BUILT_IN.families[family].get(config[family]["name"])
+        if component and "version" not in config[family]:
+            owners.append((config[family], component.parameters()))
+    return ((values, *each) for values, parameters in owners for each in parameters.items())
