@@ -10,9 +10,10 @@ from conjugant.errors import InvalidInput
 from conjugant.reports import formats
 from conjugant.reports.formats import Picked
 from conjugant.results.curves import COLUMNS
+from conjugant.results.questions import AskSummary
 from conjugant.results.records import RunRecord
 from conjugant.spec.config import flatten
-from conjugant_service.analysis import Grouped, Summary
+from conjugant_service.analysis import Analysis
 from conjugant_service.storage import paging, runs
 from conjugant_service.storage.database import Database
 from conjugant_service.storage.filters import RUN_FIELDS, Filters
@@ -24,7 +25,7 @@ CURVE_COLUMNS = ("epoch", *("loss_value" if name == "loss" else name for name in
 TYPESET = ("markdown", "latex")
 
 
-class Export(Grouped):
+class Export(AskSummary):
     what: Literal["runs", "curves", "summary"] = "runs"
     format: Literal["csv", "jsonl", "parquet", "markdown", "latex"] = Field(
         "csv", description="Markdown and LaTeX are for summaries."
@@ -35,7 +36,7 @@ class Export(Grouped):
     def stream(self, database: Database, filters: Filters) -> Iterator[bytes]:
         """All that can be refused is refused here, before the first byte."""
         if self.what == "summary":
-            answer = Summary(group_by=self.group_by).answer(database, filters)
+            answer = Analysis.of(database, filters).summary(self)
             if self.format in TYPESET:
                 table = formats.summary_table(answer, self.cost, wide=True)
                 return iter([formats.write_table(self.format, table).encode()])

@@ -26,8 +26,8 @@ class LocalService:
         self.context = open_context(settings)
         self._supervisor = Supervisor(settings, logging.WARNING)
         self._folder = tempfile.TemporaryDirectory(prefix="cj", dir=short_temp_root())
-        path = str(Path(self._folder.name, "api"))
-        listener = socket.create_server(path, family=socket.AF_UNIX)
+        self._path = str(Path(self._folder.name, "api"))
+        listener = socket.create_server(self._path, family=socket.AF_UNIX)
         config = uvicorn.Config(
             create_app(self.context, dashboard=False),
             log_config=None,
@@ -37,7 +37,9 @@ class LocalService:
         )
         self._server = uvicorn.Server(config)
         threading.Thread(target=self._server.run, args=([listener],), daemon=True).start()
-        self.transport = httpx.HTTPTransport(uds=path, verify=False)  # no TLS to load roots for
+
+    def transport(self) -> httpx.BaseTransport:
+        return httpx.HTTPTransport(uds=self._path, verify=False)  # no TLS to load roots for
 
     def need_workers(self) -> None:
         """Start the dispatcher. Queries never call this, so they never start Ray."""

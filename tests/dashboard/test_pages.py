@@ -6,7 +6,6 @@ import pytest
 
 from conjugant.reports.figures import colour_of
 from conjugant_service.dashboard import charts, results
-from conjugant_service.dashboard.comparing import Verdict
 from conjugant_service.storage import runs
 from tests.dashboard.site import QUICK, TWO_METHODS, VIEWS, Site, chart_of, text_of
 
@@ -52,7 +51,9 @@ def test_the_overview_gives_the_figures_of_the_api_in_the_methods_colours(site):
             item["evaluations_median"] for item in items if item["optimizer"] == line["name"]
         ]
         assert (line["y"], line["line"]["color"]) == (medians, colour_of(line["name"]))
-    assert f"{items[-1]['epochs_mean']:.1f} ± {items[-1]['epochs_sd']:.1f}" in text_of(page)
+    assert f"{items[-1]['evaluations_mean']:.0f} ± {items[-1]['evaluations_sd']:.0f}" in text_of(
+        page
+    )
     sides = [("optimizer=scg", "optimizer=rprop"), ("optimizer=rprop", "optimizer=scg")]
     assert any(site.get("/compare", a=a, b=b)["sentence"] in text_of(page) for a, b in sides)
 
@@ -63,21 +64,6 @@ def test_the_verdict_sets_the_two_best_of_many_against_each_other(site):
     verdict = text_of(re.search(r'id="verdict".*?</section>', site.results(sweep), re.S)[0])
     assert "gradient_descent" not in verdict
     assert "The leaders of 3 methods" in verdict
-
-
-@pytest.mark.parametrize(
-    ("verdicts", "headline"),
-    [
-        ("aabb", "It depends on loss: A wins with mse; B with exp"),
-        ("aab?", "A beats B on epochs, but loses in 1 of 4 cells"),
-        ("aa??", "A beats B on epochs"),
-    ],
-)
-def test_a_headline_neither_hides_opposite_results_nor_overstates_them(verdicts, headline):
-    cells = [{"dimension": size, "loss": loss} for loss in ("mse", "exp") for size in (8, 10)]
-    items = [cell | {"verdict": verdict} for cell, verdict in zip(cells, verdicts, strict=True)]
-    answer = {"a": "A", "b": "B", "metric": "epochs", "overall": {"verdict": "a"}, "items": items}
-    assert Verdict(answer | {"group_by": ["dimension", "loss"]}, 0).headline == headline
 
 
 def test_a_sweep_is_read_once_for_all_views_and_again_when_it_changes(site, monkeypatch):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import multiprocessing
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from conjugant.spec.built_in import BUILT_IN
 from conjugant.training.blocks import Run, data_for
 from conjugant_service import exports
 from conjugant_service.storage import schema
+from tests.dashboard.site import Site
 
 GRID = {
     "name": "=HYPERLINK(1)",
@@ -168,3 +170,44 @@ def test_errors_are_typed(service):
         service.client.summary(data_seed=None)
     with pytest.raises(conjugant.InvalidInput, match="too long"):
         service.client.runs(seed=range(10_000))
+
+
+SHARED = {}
+
+
+def ids_answered(run_id):
+    return {SHARED["client"].run(run_id).id for _ in range(15)}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("local", [True, False])
+def test_a_used_client_answers_each_forked_process_its_own_question(tmp_path, local):
+    with Site(tmp_path) as site, conjugant.Client(site.url) as remote:
+        site.submit(seeds=16)
+        SHARED["client"] = client = site.client if local else remote
+        client.sweeps()
+        with multiprocessing.get_context("fork").Pool(4) as pool:
+            found = pool.map_async(ids_answered, range(1, 17), chunksize=1).get(60)
+        assert found == [{run_id} for run_id in range(1, 17)]
+        assert client.run(3).id == 3
+
+
+def test_a_float_from_a_range_finds_and_reuses_its_decimal(service):
+    rates = np.arange(0.1, 0.35, 0.1)
+    spec = {"optimizer": "adam", "seeds": 1, "max_epochs": 1}
+    service.client.submit(spec | {"optimizer.learning_rate": rates})
+    assert service.client.dry_run(spec | {"optimizer.learning_rate": 0.3}).reused == 1
+    for key, value in (("", 0.3), ("", rates[2]), ("__gte", rates[2])):
+        found = service.client.runs(**{f"optimizer.learning_rate{key}": value})
+        assert found["optimizer.learning_rate"].tolist() == [0.3]
+
+
+def test_a_frames_numbered_columns_go_by_their_labels(service):
+    rng = np.random.default_rng(0)
+    columns = {0: rng.normal(size=40), 1: rng.integers(2, size=40), 2: rng.integers(3, size=40)}
+    frame = pd.DataFrame(columns)
+    assert len(service.client.add_dataset("a", frame, target=2)["classes"]) == 3
+    assert len(service.client.add_dataset("a", frame[[2, 0, 1]], target=1)["classes"]) == 2
+    read = service.client.add_dataset("a", frame, target=1, ignore=[2])
+    assert [column["role"] for column in read["columns"]] == ["numeric", "target", "ignored"]
+    assert len(service.client.add_dataset("a", frame.to_numpy(), target=2)["classes"]) == 2

@@ -6,7 +6,7 @@ from scipy import stats
 
 from conjugant.errors import InvalidInput
 from conjugant.statistics import compare
-from conjugant.statistics.comparison import holm
+from conjugant.statistics.intervals import holm
 from tests.statistics.tables import queued, runs, table
 
 SCG, QUICKPROP = {"optimizer": "scg"}, {"optimizer": "quickprop"}

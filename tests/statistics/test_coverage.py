@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 from conjugant.statistics import COLUMNS, RunTable, compare, summarize
+from conjugant.statistics.table import BASICS
 from tests.statistics.tables import DEFAULTS
 
 REPLICATES = 2000
@@ -49,7 +50,8 @@ def simulate(*sides):
             }
             | {name: values.ravel() for name, values in extra.items()}
         )
-    return RunTable(settings, *(np.concatenate([part[name] for part in parts]) for name in COLUMNS))
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in COLUMNS}
+    return RunTable(*(columns.pop(name) for name in BASICS), columns, settings)
 
 
 def needed(rng, shape, stalls=0.0, median=MEDIAN):
@@ -123,7 +125,7 @@ def versus(a, b, metric="evaluations"):
 def test_equal_methods_are_rarely_told_apart(rng, request, seeds, budget, stalls, metric):
     sides = [({"max_epochs": budget}, needed(rng, (REPLICATES, seeds), stalls), 1) for _ in "ab"]
     items = versus(*sides, metric)["items"]
-    assert report(request, np.mean([item["p"] < 0.05 for item in items])) < 0.05 + slack()
+    assert report(request, np.mean([(item["p"] or 1) < 0.05 for item in items])) < 0.05 + slack()
 
 
 def test_a_larger_budget_in_evaluations_is_no_advantage(rng, request):
@@ -160,3 +162,17 @@ def test_cells_that_share_seeds_give_few_false_verdicts(rng, request):
         any_cell.append(any(item["verdict"] != "inconclusive" for item in answer["items"]))
     assert report(request, np.mean(overall)) < 0.05 + slack(replicates)
     assert report(request, np.mean(any_cell)) < 0.05 + slack(replicates)
+
+
+@pytest.mark.parametrize(("settings", "seeds"), [(2, 10), (5, 20), (30, 100)])
+def test_the_best_of_equal_settings_is_no_better(rng, request, settings, seeds):
+    replicates = 600 if settings < 30 else 300
+    sides = [({"optimizer": "a"}, needed(rng, (replicates, seeds)), 1, {})]
+    sides += [
+        ({"optimizer": "b", "optimizer.rate": rate}, needed(rng, (replicates, seeds)), 1, {})
+        for rate in range(settings)
+    ]
+    problems = compare(simulate(*sides), {"optimizer": "a"}, {"optimizer": "b"})["at_best"]
+    assert report(request, np.mean([each["p"] < 0.05 for each in problems])) < 0.05 + slack(
+        replicates
+    )

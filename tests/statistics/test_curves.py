@@ -72,13 +72,13 @@ def test_huge_and_missing_values(center):
     assert mean_curves(table(), load, center=center)["items"] == profiles(table())["items"] == []
 
 
-def test_a_profile_under_mixed_budgets_is_kaplan_meiers():
+def test_a_profile_under_mixed_budgets_is_the_share_seen_to_solve():
     epochs = np.random.default_rng(0).integers(1, 30, 60)
     both = table(runs(epochs[:30].tolist(), {"max_epochs": 12}), runs(epochs[30:].tolist()))
     (item,) = profiles(both, "epochs", [])["items"]
-    sample = stats.CensoredData.right_censored(both.epochs, both.outcome == "budget")
-    assert item["y"] == pytest.approx(stats.ecdf(sample).cdf.evaluate(item["x"]))
-    assert item["x"] == sorted(set(both.epochs[both.solved]))
+    solved_at = both.column("epochs")[both.solved]
+    assert item["y"] == [np.sum(solved_at <= cost) / 60 for cost in item["x"]]
+    assert item["x"] == sorted(set(solved_at))
 
 
 def test_stalled_runs_stay_in_a_profiles_denominator():

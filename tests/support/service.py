@@ -26,7 +26,7 @@ class Service:
         self.context = local.context
         self.database = self.context.database
         self.http = httpx.Client(
-            base_url="http://localhost", transport=local.transport, timeout=120
+            base_url="http://localhost", transport=local.transport(), timeout=120
         )
         self.plugins = [each for each in self.context.code.components() if each.version]
         self.versions = [each.version for each in self.plugins]

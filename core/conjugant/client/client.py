@@ -10,8 +10,9 @@ from urllib.parse import quote
 
 from conjugant.client.connection import Connection
 from conjugant.client.handles import Run, Sweep
-from conjugant.client.queries import Answer, Queries
+from conjugant.client.queries import Queries
 from conjugant.errors import InvalidInput
+from conjugant.results.answers import Row
 from conjugant.results.records import Counts
 from conjugant.spec.plain import plain
 
@@ -50,7 +51,7 @@ class Client(Queries):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _post_spec(self, spec: Spec, query: Answer, headers: dict[str, str]) -> Answer:
+    def _post_spec(self, spec: Spec, query: Row, headers: dict[str, str]) -> Row:
         if not isinstance(spec, Mapping):
             from conjugant.spec.reading import read_spec_file
 
@@ -93,27 +94,29 @@ class Client(Queries):
         """Give the space of deleted sweeps back to the file system."""
         self._connection.request("POST", "/reclaim")
 
-    def catalog(self) -> Answer:
+    def catalog(self) -> Row:
         return self._connection.json("GET", "/catalog")
 
-    def add_dataset(self, name: str, data: Any, labels: Any = None, **options: Any) -> Answer:
+    def add_dataset(self, name: str, data: Any, labels: Any = None, **options: Any) -> Row:
         """Upload a file by its path, a data frame, or arrays of inputs and `labels`.
 
-        `options` are those of reading, such as `target` and `ignore`. Returns what was understood.
+        `options` are those of reading, such as `target` and `ignore`. A number is a data frame's
+        column of that label if it has one, and otherwise a position from 1. Returns what was
+        understood.
         """
         if isinstance(data, str | PathLike):
             content = Path(data).read_bytes()
         else:
-            from conjugant.tables.reader import frame_to_bytes
+            from conjugant.tables.parquet import by_column_labels, frame_to_bytes
 
-            content = frame_to_bytes(data, labels)
+            content, options = frame_to_bytes(data, labels), by_column_labels(data, options)
         query = {key: value for key, value in options.items() if plain(value) not in (None, [])}
         return self._connection.json("POST", "/datasets", query | {"name": name}, content=content)
 
-    def datasets(self) -> list[Answer]:
+    def datasets(self) -> list[Row]:
         return list(self._connection.pages("/datasets", {}, None))
 
-    def dataset(self, name: str) -> Answer:
+    def dataset(self, name: str) -> Row:
         return self._connection.json("GET", f"/datasets/{quote(name, safe='')}")
 
     def delete_dataset(self, name: str) -> None:

@@ -5,12 +5,14 @@ import os
 import time
 import weakref
 from collections.abc import Iterator, Mapping
+from functools import partial
 from importlib.metadata import entry_points
 from typing import Any, Protocol
 
 import httpx
 
 from conjugant import errors
+from conjugant.results.questions import QUESTIONS
 from conjugant.spec.plain import plain
 
 ERRORS = {kind.status: kind for kind in errors.ConjugantError.__subclasses__()}
@@ -20,12 +22,11 @@ RETRY_PAUSES = (0.1, 0.3, 0.9)
 BUSY = (502, 503, 504)
 PAGE = 1000
 # Those that None leaves at their default. A filter that is None is more likely a mistake.
-OPTIONS = {"cursor", "order_by", "group_by", "metric", "x", "center", "points", "max_runs"}
-OPTIONS |= {"cost", "target"}
+OPTIONS = {"cursor", "order_by", *(name for each in QUESTIONS for name in each.model_fields)}
 
 
 class LocalService(Protocol):
-    transport: httpx.BaseTransport
+    def transport(self) -> httpx.BaseTransport: ...
 
     def need_workers(self) -> None: ...
 
@@ -43,14 +44,20 @@ class Connection:
             )
         self.local: LocalService | None = None
         if url:
-            self.http = _remote(url, token or os.environ.get("CONJUGANT_TOKEN"))
+            self._open = partial(_remote, url, token or os.environ.get("CONJUGANT_TOKEN"))
         else:
             [service] = entry_points(group="conjugant.services", name="local")
             self.local = local = service.load()(**local_options)
-            self.http = httpx.Client(
-                base_url="http://localhost/api/v1", transport=local.transport, timeout=None
-            )
-        self.close = weakref.finalize(self, _close, self.http, self.local)
+            self._open = partial(_in_process, local)
+        # By process: a forked one that used its parent's sockets would read its parent's answers.
+        self._clients = {os.getpid(): self._open()}
+        self.close = weakref.finalize(self, _close, self._clients, self.local, os.getpid())
+
+    @property
+    def http(self) -> httpx.Client:
+        if (process := os.getpid()) not in self._clients:
+            self._clients[process] = self._open()
+        return self._clients[process]
 
     def need_workers(self) -> None:
         if self.local:
@@ -124,9 +131,16 @@ def _remote(url: str, token: str | None) -> httpx.Client:
     return httpx.Client(base_url=base, headers=headers, timeout=httpx.Timeout(900, connect=5))
 
 
-def _close(http: httpx.Client, local: LocalService | None) -> None:
-    http.close()
-    if local:
+def _in_process(local: LocalService) -> httpx.Client:
+    return httpx.Client(
+        base_url="http://localhost/api/v1", transport=local.transport(), timeout=None
+    )
+
+
+def _close(clients: dict[int, httpx.Client], local: LocalService | None, owner: int) -> None:
+    if http := clients.get(os.getpid()):
+        http.close()
+    if local and os.getpid() == owner:
         local.close()
 
 

@@ -8,17 +8,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import httpx
 
 from conjugant.client.connection import Connection
 from conjugant.errors import InvalidInput, unknown
+from conjugant.results import answers
+from conjugant.results.answers import Row
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Answer = dict[str, Any]
 Side = str | Mapping[str, Any]
 
 PLOT_POINTS = 1000
@@ -27,14 +28,16 @@ PLOT_POINTS = 1000
 @dataclass(frozen=True)
 class Comparison:
     sentence: str
-    overall: Answer
+    overall: answers.PairedTest
     cells: "DataFrame"
 
     def __str__(self) -> str:
         return self.sentence
 
 
-def frame(rows: Sequence[Mapping[str, Any]], answer: Answer | None = None) -> "DataFrame":
+def frame(
+    rows: Sequence[Mapping[str, Any]], answer: Mapping[str, Any] | None = None
+) -> "DataFrame":
     import pandas
 
     table = pandas.DataFrame(rows)
@@ -51,11 +54,19 @@ class Queries:
     def _scope(self) -> dict[str, Any]:
         return {}
 
-    def ask(self, question: str, **query: Any) -> Answer:
+    @overload
+    def ask(self, question: Literal["summary"], **query: Any) -> answers.Summary: ...
+    @overload
+    def ask(self, question: Literal["compare"], **query: Any) -> answers.Comparison: ...
+    @overload
+    def ask(self, question: Literal["curves"], **query: Any) -> answers.Curves: ...
+    @overload
+    def ask(self, question: Literal["profiles"], **query: Any) -> answers.Profiles: ...
+    def ask(self, question: str, **query: Any) -> Any:
         """The API's own answer to `summary`, `compare`, `curves` or `profiles`."""
         return self._connection.json("GET", f"/{question}", query | self._scope())
 
-    def iter_runs(self, limit: int | None = None, **query: Any) -> Iterator[Answer]:
+    def iter_runs(self, limit: int | None = None, **query: Any) -> Iterator[Row]:
         """Runs as the API gives them, fetched page by page. Takes `order_by` and filters."""
         return self._connection.pages("/runs", query | self._scope(), limit)
 
@@ -119,10 +130,13 @@ class Queries:
 
         if kind == "summary":
             shown = {name: query.pop(name, None) for name in ("metric", "x")}
-            figure = figures.summary_figure(self.ask(kind, **query), **shown)
-        elif kind in ("curves", "profiles"):
-            draw = figures.curves_figure if kind == "curves" else figures.profiles_figure
-            figure = draw(self.ask(kind, **{"points": PLOT_POINTS} | query))
+            figure = figures.summary_figure(self.ask("summary", **query), **shown)
+        elif kind == "curves":
+            figure = figures.curves_figure(self.ask("curves", **{"points": PLOT_POINTS} | query))
+        elif kind == "profiles":
+            figure = figures.profiles_figure(
+                self.ask("profiles", **{"points": PLOT_POINTS} | query)
+            )
         else:
             raise InvalidInput("should be curves, profiles or summary", "kind")
         figures.save(figure, Path(path))
@@ -132,7 +146,7 @@ def _side(side: Side) -> str:
     return side if isinstance(side, str) else ",".join(f"{k}={v}" for k, v in side.items())
 
 
-def _points(answer: Answer) -> "DataFrame":
+def _points(answer: answers.Curves | answers.Profiles) -> "DataFrame":
     table = frame(answer["items"], answer)
     lists = [name for name in ("x", "y", "low", "high", "training") if name in table]
     if not lists:

@@ -1,161 +1,154 @@
 """A against B, on runs that share their seed and all other settings."""
 
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, Literal, cast
+
 import numpy as np
-import scipy
 
-from conjugant.arrays import Array, Mask
+from conjugant.arrays import Array
 from conjugant.errors import InvalidInput
-from conjugant.statistics.answers import Answer, check_choice, records
-from conjugant.statistics.intervals import ALPHA, Means, Units, divide, t_margin
+from conjugant.results.answers import Comparison, PairedTest, PooledTest, Row
+from conjugant.statistics.better import COMPARABLE
+from conjugant.statistics.groups import group_settings
 from conjugant.statistics.labels import label
-from conjugant.statistics.pairing import Pairs, pair_runs
-from conjugant.statistics.sentences import sentence
-from conjugant.statistics.table import COSTS, RunTable, Settings
+from conjugant.statistics.paired import Columns, Measured, with_verdicts
+from conjugant.statistics.pairing import Matching, Pairs
+from conjugant.statistics.selection import at_its_best, scores_within
+from conjugant.statistics.sentences import headline, sentence, where
+from conjugant.statistics.strict import check_choice, records
+from conjugant.statistics.table import RunTable, Settings, is_split_table
 
-METRICS = (*COSTS, "correct_rate", "validation_correct_rate", "test_correct_rate", "solved")
+SIDES: tuple[Literal["a", "b"], ...] = ("a", "b")
 
 
-def compare(table: RunTable, a: Settings, b: Settings, metric: str | None = None) -> Answer:
-    """The ratio a / b of a cost, or the difference a − b in a rate, per cell and overall.
+def compare(
+    table: RunTable,
+    a: Settings,
+    b: Settings,
+    metric: str | None = None,
+    versions: Mapping[str, str] | None = None,
+) -> Comparison:
+    """The ratio a / b of a cost or an error, or the difference a − b, per cell and overall.
 
-    A side is a mapping from flat fields to values, as scalars or text. Wins and losses are a's.
+    A side is a mapping from flat fields to values, as scalars or text. `versions` takes those in
+    place of the newest.
     """
-    pairs = pair_runs(table, a, b)
-    metric = metric or _usual_metric(table, pairs.a)
-    check_choice("metric", metric, METRICS)
-    cells, is_cost = pairs.cells, metric in COSTS
-    timed = table.timed[pairs.a] & table.timed[pairs.b]
-    if is_cost:
-        horizon = _horizon(table, pairs, metric, timed)
-        limit = horizon[cells.index]
-        first, capped_a = _capped_log_cost(table, pairs.a, metric, limit)
-        second, capped_b = _capped_log_cost(table, pairs.b, metric, limit)
-    else:
-        horizon = np.full(len(cells), np.nan)
-        capped_a = capped_b = np.zeros(len(timed), dtype=bool)
-        if metric == "solved":
-            values = np.where(table.timed, table.solved, np.nan)
-        else:
-            values = table.column(metric)
-        first, second = values[pairs.a], values[pairs.b]
-
-    difference = first - second
-    usable = ~np.isnan(difference)
-    if len(usable) and not usable.any():
+    if metric is not None:
+        check_choice("metric", metric, COMPARABLE)
+    matching = Matching(table, a, b, versions)
+    cells, paired = _cells(matching, metric)
+    has_variants = len(matching.cells) > len(matching.problems)
+    judged = Measured(table, _best_pairs(matching), metric)
+    if metric and len(judged.usable) and not (judged.usable.any() or judged.none_solved.any()):
         raise InvalidInput(f"these runs have no {metric!r}; choose another metric", "metric")
-    gain = -difference if is_cost else difference
-    counted = {
-        "pairs": usable,
-        "wins": gain > 0,
-        "ties": gain == 0,
-        "losses": gain < 0,
-        "a_capped": capped_a,
-        "b_capped": capped_b,
-    }
-    counts = {name: cells.count(where) for name, where in counted.items()}
-    seed = table.seed_index[pairs.a]
-    per_cell = _test(first, second, Units.of(cells.index, seed, len(cells)), metric)
-    overall = _test(first, second, Units.of(np.zeros_like(seed), seed, 1), metric)
-    items = records(cells.keys, per_cell | counts | {"horizon": horizon})
-    (total,) = records([{name: int(count.sum()) for name, count in counts.items()}], overall)
 
-    used = np.zeros(len(table), dtype=bool)
-    used[pairs.a[usable]] = used[pairs.b[usable]] = True
-    answer: Answer = {
+    items = records(matching.cell_groups.keys, cells)
+    problems = matching.problem_groups
+    at_best = records(problems.keys, with_verdicts(judged.cells())) if has_variants else []
+    by_metric = _by_metric(judged, at_best or items, problems.fields)
+    overall = _overall(judged, by_metric)
+    configs = [*matching.sides[0], *matching.sides[1]]
+    selected = np.isin(table.config_index, configs)
+    answer: Comparison = {
         "items": items,
-        "overall": total,
+        "at_best": at_best,
+        "by_metric": by_metric,
+        "overall": overall,
         "a": label(a) or "a",
         "b": label(b) or "b",
-        "metric": metric,
-        "kind": "ratio" if is_cost else "difference",
-        "measure": _measure(timed) if is_cost else "rate",
-        "group_by": cells.fields,
-        "fixed": dict(cells.fixed),
-        "diverged": [int((table.outcome[rows] == "diverged").sum()) for rows in (pairs.a, pairs.b)],
-        "unpaired": int((pairs.selected & table.finished & ~used).sum()),
-        "partial": bool((pairs.selected & ~table.finished).any()),
+        "chosen": _chosen(matching, judged.pairs),
+        "metric": overall["metric"],
+        "kind": overall["kind"],
+        "measure": overall["measure"],
+        "group_by": matching.cell_groups.fields,
+        "fixed": dict(matching.cell_groups.fixed),
+        "sweeps": table.sweeps_of({at for cell in matching.cells for at in cell}),
+        "diverged": [overall["a_diverged"], overall["b_diverged"]],
+        "unpaired": int((selected & table.finished & ~paired).sum()),
+        "left_out": matching.left_out,
+        "held_out": _held_out(matching, judged),
+        "partial": bool((selected & ~table.finished).any()),
+        "headline": "",
+        "sentence": "",
     }
-    return answer | {"sentence": sentence(answer)}
+    answer["headline"], answer["sentence"] = headline(answer, problems.fields), sentence(answer)
+    return answer
 
 
-def _usual_metric(table: RunTable, rows: Array) -> str:
-    """Where runs do not stop on solving, the cheapest may be the one that gave up first."""
-    rates = ("test_correct_rate", "validation_correct_rate", "correct_rate")
-    known = (rate for rate in rates if not np.isnan(table.column(rate)[rows]).all())
-    return "evaluations" if table.timed[rows].any() else next(known, "evaluations")
+def _cells(matching: Matching, metric: str | None) -> tuple[Columns, Array]:
+    """Every cell's test, and the runs that have a partner in any."""
+    parts, paired = [], np.zeros(len(matching.table), bool)
+    for pairs in matching.cell_pairs():
+        parts.append(Measured(matching.table, pairs, metric).cells())
+        paired[pairs.a] = paired[pairs.b] = True
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return with_verdicts(columns), paired
 
 
-def holm(p: Array) -> Array:
-    """Holm's step-down adjustment over the tests that have a p."""
-    order = np.argsort(p)
-    remaining = np.count_nonzero(~np.isnan(p)) - np.arange(len(p))
-    adjusted = np.empty_like(p)
-    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * remaining), 1)
-    return adjusted
+def _best_pairs(matching: Matching) -> Pairs:
+    """For each problem, the pairs of both sides at their best."""
+    table, runs = matching.table, matching.runs
+    sides = [[[runs[at] for at in side] for side in problem] for problem in matching.problems]
+    if len(matching.cells) == len(sides):
+        return Pairs.joined([matching.pair(left[0], right[0]) for left, right in sides])
+    scores, parts = scores_within(table, [side for problem in sides for side in problem]), []
+    for problem in sides:
+        judged = np.intersect1d(*(table.seed[np.concatenate(side)] for side in problem))
+        parts.append(matching.pair(*(at_its_best(table, s, scores, judged) for s in problem)))
+    return Pairs.joined(parts)
 
 
-def _measure(timed: Mask) -> str:
-    if timed.all():
-        return "time to solve"
-    return "mixed" if timed.any() else "time spent"
+def _chosen(matching: Matching, pairs: Pairs) -> dict[Literal["a", "b"], str]:
+    table, chosen = matching.table, {}
+    for at, (side, rows) in enumerate(zip(SIDES, (pairs.a, pairs.b), strict=True)):
+        if len(rows) and any(len(problem[at]) > 1 for problem in matching.problems):
+            configs = matching.sides[at]
+            own = group_settings(
+                [
+                    {field: table.configs[each].get(field) for field in matching.own}
+                    for each in configs
+                ]
+            )
+            taken = own.index[np.searchsorted(configs, table.config_index[rows])]
+            [(most, _)] = Counter(taken.tolist()).most_common(1)
+            chosen[side] = label(own.keys[most])
+    return chosen
 
 
-def _horizon(table: RunTable, pairs: Pairs, cost: str, timed: Mask) -> Array:
-    """Each cell's greatest cost up to which both sides were watched; NaN if it is not timed."""
-    cell, budget, spent = pairs.cells.index[timed], table.budget(cost), table.column(cost)
-    sides: list[Array] = []
-    for rows in (pairs.a[timed], pairs.b[timed]):
-        cut = table.out_of_budget[rows]
-        seen, projected = np.full(len(pairs.cells), np.nan), np.full(len(pairs.cells), np.nan)
-        np.fmin.at(seen, cell[cut], spent[rows][cut])
-        np.fmax.at(projected, cell, np.fmax(budget[rows], spent[rows]))
-        sides.append(np.where(np.isnan(seen), projected, seen))
-    return np.floor(np.min(sides, axis=0))
+def _by_metric(judged: Measured, problems: list[Row], fields: list[str]) -> list[PooledTest]:
+    """Problems are pooled only with those of the same metric."""
+    kinds = [(each["metric"], each["measure"]) for each in problems]
+    number = {kind: at for at, kind in enumerate(dict.fromkeys(kinds))}
+    pool = np.array([number[kind] for kind in kinds])
+    tests = records([{}] * len(number), with_verdicts(judged.test(pool, len(number))))
+    for at, test in enumerate(tests):
+        own = [
+            each for each, its in zip(problems, pool, strict=True) if its == at and each["pairs"]
+        ]
+        test["where"] = where(own, problems, fields)
+    return cast(list[PooledTest], [test for test in tests if test["pairs"]] or tests[:1])
 
 
-def _capped_log_cost(table: RunTable, rows: Array, cost: str, limit: Array) -> tuple[Array, Mask]:
-    """A run that has not solved by the limit counts as the limit, however early it gave up."""
-    spent = table.column(cost)[rows]
-    capped = ~np.isnan(limit) & (~table.solved[rows] | (spent > limit))
-    # A network can be right from the start, at 0 epochs.
-    return np.log(np.maximum(np.where(capped, limit, spent), 1)), capped
+def _overall(judged: Measured, by_metric: list[PooledTest]) -> PairedTest:
+    tests: list[Any] = by_metric
+    overall = {name: value for name, value in tests[0].items() if name != "where"}
+    if len(tests) > 1:
+        for name, value in overall.items():
+            values = [test[name] for test in tests]
+            shared = value if name in ("metric", "kind") and len(set(values)) == 1 else None
+            overall[name] = sum(values) if isinstance(value, int) else shared
+        ahead = {test["verdict"] for test in tests} - {"inconclusive"}
+        overall["verdict"] = "mixed" if len(ahead) > 1 else next(iter(ahead), "inconclusive")
+        overall["measure"] = "mixed"
+        overall["seeds"] = len(np.unique(judged.table.seed[judged.pairs.a[judged.usable]]))
+    return cast(PairedTest, overall)
 
 
-def _test(first: Array, second: Array, units: Units, metric: str) -> dict[str, Array]:
-    """Student's paired test of each group, on one mean difference a seed."""
-    usable = ~np.isnan(first - second)
-    unit, size = units.index[usable], len(units.group)
-    count = np.bincount(unit, minlength=size)
-    seeds = Units(np.arange(size), units.group, units.groups)
-    a, b, means = (
-        Means.of(divide(np.bincount(unit, values[usable], size), count), seeds)
-        for values in (first, second, first - second)
-    )
-    centre, error = means.mean, means.standard_error
-    if metric == "solved":
-        centre, error = _with_one_win_and_one_loss(means)
-    # Seeds that all differ alike give no spread to test by, but their signs still count.
-    alike = error < 1e-12
-    error = np.where(alike, np.nan, error)
-    signs = np.where(np.abs(centre) < 1e-12, 1, 0.5 ** (means.seeds - 1.0))
-    p = np.where(alike, signs, 2 * scipy.special.stdtr(means.seeds - 1, -np.abs(centre) / error))
-    margin, adjusted = t_margin(error, means.seeds), holm(p)
-
-    figures = np.array([a.mean, b.mean, means.mean, centre - margin, centre + margin])
-    with np.errstate(over="ignore"):
-        figures = np.exp(figures) if metric in COSTS else np.clip(figures, -1, 1)
-    better = np.where((centre < 0) == (metric in COSTS), "a", "b")
-    return dict(zip(("a_mean", "b_mean", "estimate", "low", "high"), figures, strict=True)) | {
-        "p": p,
-        "p_adjusted": adjusted,
-        "verdict": np.where(adjusted < ALPHA, better, "inconclusive"),
-        "seeds": means.seeds,
-    }
-
-
-def _with_one_win_and_one_loss(means: Means) -> tuple[Array, Array]:
-    """Bonett and Price's adjustment, without which rare disagreements give too short intervals."""
-    size = means.seeds + 2
-    centre = means.mean * means.seeds / size
-    squares = means.sd**2 * (means.seeds - 1) + means.seeds * means.mean**2 + 2
-    return centre, np.sqrt((squares / size - centre**2) / size)
+def _held_out(matching: Matching, judged: Measured) -> Literal["resplit", "one split"] | None:
+    if judged.overlap.any():
+        return "resplit"
+    for (left, _), metric in zip(matching.problems, judged.metric.tolist(), strict=True):
+        if COMPARABLE[metric].is_held_out and is_split_table(matching.table.configs[left[0]]):
+            return "one split"
+    return None

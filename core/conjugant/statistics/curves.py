@@ -8,12 +8,15 @@ import numpy as np
 
 from conjugant.arrays import Array
 from conjugant.errors import InvalidInput
-from conjugant.statistics.answers import Answer, check_at_least, check_choice, plain
+from conjugant.results.answers import Curves
+from conjugant.results.curves import COLUMNS
+from conjugant.results.metrics import METRICS
 from conjugant.statistics.groups import group_runs
 from conjugant.statistics.intervals import clustered_error, t_margin
+from conjugant.statistics.strict import check_at_least, check_choice, plain
 from conjugant.statistics.table import Curve, CurveLoader, RunTable
 
-METRICS = ("loss", "error", "correct_rate", "validation_error", "validation_correct_rate")
+CURVE_METRICS = COLUMNS[1:]
 COST_OF_AXIS = {"epoch": "epochs", "evaluations": "evaluations"}
 BANDS = {"mean": "95% interval", "median": "quartiles"}
 
@@ -38,13 +41,13 @@ def mean_curves(
     group_by: Sequence[str] | None = None,
     points: int | None = None,
     max_runs: int | None = None,
-) -> Answer:
+) -> Curves:
     """One item a group, with the lists `x`, `y`, `low`, `high` and `training`.
 
     A run that has ended carries its last finite value forward. `load` is called once or more for
     each group, and gives one curve for each run id, in order.
     """
-    check_choice("metric", metric, METRICS)
+    check_choice("metric", metric, CURVE_METRICS)
     check_choice("x", x, COST_OF_AXIS)
     check_choice("center", center, BANDS)
     check_at_least("points", points, 2)
@@ -63,8 +66,8 @@ def mean_curves(
             y, low, high = _mean(reader, grid) if center == "mean" else _median(reader, grid)
         if not reader.used:
             continue
-        if metric != "loss":
-            low, high = np.maximum(low, 0), np.minimum(high, 1 if "rate" in metric else np.inf)
+        if metric in METRICS:
+            low, high = np.clip([low, high], *METRICS[metric].range)
         ends = np.sort(spent[reader.used])
         lists = {"x": grid, "y": y, "low": low, "high": high}
         lists["training"] = len(ends) - np.searchsorted(ends, grid)
@@ -73,16 +76,24 @@ def mean_curves(
                 **groups.keys[group],
                 "runs": len(ends),
                 "runs_available": len(finished),
-                "diverged": int((table.outcome[reader.used] == "diverged").sum()),
+                "diverged": int(table.diverged[reader.used].sum()),
+                "stalled": int(table.stalled[reader.used].sum()),
                 "partial": bool(unfinished[group]),
                 **{name: plain(values) for name, values in lists.items()},
             }
         )
     if not items and table.finished.any():
         raise InvalidInput(f"these runs' curves have no {metric!r}; choose another", "metric")
-    asked = {"metric": metric, "x": x, "center": center, "points": points, "max_runs": max_runs}
-    band = {"band": BANDS[center]}
-    return {"items": items, **groups.describe(), **asked, **band, "partial": table.partial}
+    return {
+        "items": items,
+        **groups.describe(table),
+        "metric": metric,
+        "x": x,
+        "center": center,
+        "band": BANDS[center],
+        "points": points,
+        "max_runs": max_runs,
+    }
 
 
 class _Reader:
@@ -130,7 +141,9 @@ def _mean(reader: _Reader, grid: Array) -> Iterable[Array]:
     count, seeds = np.array([sum(sizes)]), np.array([len(sizes)])
     shift = total / count
     squares += shift**2 * np.square(sizes).sum() - 2 * shift * weighted
-    margin = t_margin(clustered_error(np.maximum(squares, 0), count, seeds), seeds)
+    split = METRICS[reader.metric].split if reader.metric in METRICS else None
+    overlap = reader.table.overlap(split)[reader.rows].max()
+    margin = t_margin(clustered_error(np.maximum(squares, 0), count, seeds, overlap), seeds)
     mean = origin + shift
     return mean, mean - margin, mean + margin
 

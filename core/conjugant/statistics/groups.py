@@ -8,7 +8,7 @@ import numpy as np
 
 from conjugant.arrays import Array, Mask
 from conjugant.errors import unknown
-from conjugant.statistics.answers import Answer
+from conjugant.results.answers import GroupedAnswer
 from conjugant.statistics.labels import PRIMARY, field_order, value_order
 from conjugant.statistics.table import RunTable, Settings
 
@@ -38,8 +38,21 @@ class Groups:
         rows = rows[np.lexsort((order[rows], self.index[rows]))]
         return np.split(rows, np.cumsum(self.count(where)))[:-1]
 
-    def describe(self) -> Answer:
-        return {"group_by": self.fields, "pooled": self.pooled, "fixed": dict(self.fixed)}
+    def describe(self, table: RunTable) -> GroupedAnswer:
+        return {
+            "group_by": self.fields,
+            "pooled": self.pooled,
+            "fixed": dict(self.fixed),
+            "sweeps": table.sweeps_of(),
+            "partial": table.partial,
+        }
+
+
+def greatest(values: Array, group: Array, groups: int) -> Array:
+    """Each group's greatest value, or −inf if it has none but NaN."""
+    found, present = np.full(groups, -np.inf), ~np.isnan(values)
+    np.maximum.at(found, group[present], values[present])
+    return found
 
 
 def known_fields(configs: Iterable[Settings]) -> list[str]:

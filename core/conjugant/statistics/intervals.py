@@ -11,7 +11,7 @@ import scipy  # its parts load on first use
 from numpy.typing import ArrayLike
 
 from conjugant.arrays import Array
-from conjugant.statistics.answers import plain
+from conjugant.statistics.strict import plain
 
 ALPHA = 0.05
 Z = NormalDist().inv_cdf(1 - ALPHA / 2)
@@ -35,6 +35,15 @@ def wilson(rate: Array, seeds: Array) -> tuple[Array, Array]:
     margin = Z * np.sqrt(rate * (1 - rate) / size + Z**2 / (4 * size**2)) / (1 + Z**2 / size)
     # Rounding must not push a bound past the rate or out of 0…1.
     return np.clip(centre - margin, 0, rate), np.clip(centre + margin, rate, 1)
+
+
+def holm(p: Array) -> Array:
+    """Holm's step-down adjustment over the tests that have a p."""
+    order = np.argsort(p)
+    remaining = np.count_nonzero(~np.isnan(p)) - np.arange(len(p))
+    adjusted = np.empty_like(p)
+    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * remaining), 1)
+    return adjusted
 
 
 @dataclass(frozen=True)
@@ -65,7 +74,8 @@ class Means:
     standard_error: Array
 
     @classmethod
-    def of(cls, values: Array, units: Units) -> "Means":
+    def of(cls, values: Array, units: Units, overlap: Array | float = 0) -> "Means":
+        """`overlap` is each group's, as `RunTable.overlap` gives it."""
         present = ~np.isnan(values)
         values, unit = values[present], units.index[present]
         group, size = units.group[unit], units.groups
@@ -79,19 +89,20 @@ class Means:
             sd = np.sqrt(divide(np.bincount(group, residuals**2, size), count - 1))
             by_seed = np.bincount(unit, residuals, len(units.group))
             squares = np.bincount(units.group, by_seed**2, size)
-        return cls(count, seeds, mean, sd, clustered_error(squares, count, seeds))
+        return cls(count, seeds, mean, sd, clustered_error(squares, count, seeds, overlap))
 
     @property
     def margin(self) -> Array:
         return t_margin(self.standard_error, self.seeds)
 
 
-def clustered_error(squares: Array, count: Array, seeds: Array) -> Array:
+def clustered_error(squares: Array, count: Array, seeds: Array, overlap: Array | float) -> Array:
     """A mean's standard error from the squares of each seed's summed residuals.
 
-    With one run a seed this is the usual s.d. / √n.
+    With one run a seed this is s.d. × √(1/n + overlap): the usual one if seeds share no rows, and
+    otherwise that of C. Nadeau and Y. Bengio, "Inference for the generalization error", 2003.
     """
-    return divide(np.sqrt(squares * divide(seeds, seeds - 1)), count)
+    return divide(np.sqrt(squares * divide(seeds, seeds - 1) * (1 + seeds * overlap)), count)
 
 
 def mean_interval(values: ArrayLike) -> tuple[float | None, float | None, float | None]:

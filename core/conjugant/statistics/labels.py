@@ -1,14 +1,16 @@
 """The order and wording of settings and numbers, the same in sentences, tables and figures."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from conjugant.arrays import Scalar
+from conjugant.results.metrics import Metric
 
 PRIMARY = ("dataset", "dimension", "optimizer", "loss")
 MAIN_FAMILIES = ("dataset", "optimizer", "loss")
 MISSING = "–"
+FAILURES = ("diverged", "stalled")  # outcomes that a mean or a median would hide
 
 
 def field_order(fields: Iterable[str]) -> list[str]:
@@ -78,9 +80,39 @@ def rate_text(rate: float | None) -> str:
     return "100%" if rate == 1 else f"{min(100 * rate, 99.9):.1f}%"
 
 
+def metric_value_text(metric: Metric, value: float | None) -> str:
+    if metric.is_rate:
+        return rate_text(value)
+    return f"{value:,}" if isinstance(value, int) else number_text(value)
+
+
 def p_text(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.2g}"
 
 
 def words(name: str) -> str:
     return name.replace("_", " ")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(names: Sequence[str], most: int = 10) -> str:
+    """Such as "a, b and c", or "a, b and 7 more"."""
+    shown = [*names[:most], *[f"{len(names) - most:,} more"] * (len(names) > most)]
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def sweeps_text(ids: Sequence[int]) -> str:
+    return f"sweep{'s' * (len(ids) > 1)} {listing(list(map(str, ids)))}"
+
+
+def distinct(items: Iterable[Mapping[str, Any]], field: str) -> list[Scalar]:
+    """The field's values in order, without the missing one."""
+    return sorted({item[field] for item in items} - {None}, key=value_order)
+
+
+def failures_text(group: Mapping[str, Any]) -> str:
+    """Such as "9 diverged, 1 stalled", or nothing."""
+    return ", ".join(f"{group[name]:,} {name}" for name in FAILURES if group.get(name))

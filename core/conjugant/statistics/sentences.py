@@ -1,60 +1,187 @@
-"""A comparison's result in plain words."""
+"""A comparison's result in plain words, the same through every interface."""
 
-from conjugant.statistics.answers import Answer
-from conjugant.statistics.labels import number_text, p_text, words
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from conjugant.results.answers import Comparison, LeftOut, PooledTest, Row
+from conjugant.statistics.labels import (
+    counted,
+    distinct,
+    field_text,
+    label,
+    listing,
+    number_text,
+    p_text,
+    sweeps_text,
+    value_text,
+    words,
+)
+
+MOST_NAMED = 8  # values of a setting in one phrase
 
 
-def effect_text(value: float, kind: str) -> str:
-    """A ratio, or a difference between rates in percentage points."""
-    return number_text(value) if kind == "ratio" else f"{100 * value:+.3g}"
+def effect_text(value: float, test: Mapping[str, Any]) -> str:
+    """A ratio, or a difference, which between rates is in percentage points."""
+    if test["kind"] == "ratio":
+        return number_text(value)
+    return f"{value * (100 if test['measure'] == 'rate' else 1):+.3g}"
 
 
-def sentence(answer: Answer) -> str:
-    overall = answer["overall"]
-    if overall["p"] is None:
+def metric_text(metric: str | None) -> str:
+    special = {"solved": "solved rate", "error": "training error"}
+    special["correct_rate"] = "training correct rate"
+    return special.get(metric or "") or words(metric or "several metrics")
+
+
+def where(some: Sequence[Row], problems: Sequence[Row], fields: Sequence[str]) -> str:
+    """Some of the problems in words: by the values of one setting, if that tells them apart."""
+    for field in fields:
+        values = distinct(some, field)
+        if len(values) <= MOST_NAMED and sum(p[field] in values for p in problems) == len(some) > 0:
+            return label({field: listing(list(map(value_text, values)))})
+    return f"{len(some):,} of {counted(len(problems), 'problem')}"
+
+
+def headline(answer: Comparison, fields: Sequence[str]) -> str:
+    """Where each side wins somewhere, an average over the problems would hide the finding."""
+    names, problems = _names(answer), answer["at_best"] or answer["items"]
+    a, b, winner = answer["a"], answer["b"], answer["overall"]["verdict"]
+    won = {side: [each for each in problems if each["verdict"] == side] for side in names}
+    is_mixed = all(won.values()) or winner == "mixed"
+    for field in fields if is_mixed else ():
+        of_a, of_b = (_values_won(problems, won[side], field) for side in names)
+        if of_a and of_b and not {*of_a} & {*of_b} and len(of_a + of_b) <= MOST_NAMED:
+            with_a, with_b, setting = ", ".join(of_a), ", ".join(of_b), field_text(field)
+            return f"It depends on {setting}: {a} wins with {with_a}; {b} with {with_b}"
+    if winner not in names:
+        if is_mixed:
+            return f"It depends on the settings: {a} and {b} each win somewhere"
+        if all(each["none_solved"] for each in problems):
+            return f"Nothing solved, and there is no clear difference between {a} and {b}"
+        return f"No clear difference overall between {a} and {b}"
+    loser = "b" if winner == "a" else "a"
+    tests = [test for test in answer["by_metric"] if test["verdict"] == winner]
+    metrics = listing([metric_text(test["metric"]) for test in tests])
+    lost = len(won[loser])
+    exception = f", but loses in {lost} of {len(problems)} problems" if lost else ""
+    return f"{names[winner]} beats {names[loser]} on {metrics}{exception}"
+
+
+def _values_won(problems: list[Row], won: list[Row], field: str) -> list[str]:
+    """The field's values at which a side wins, if it wins most of the problems at each of them."""
+    values = distinct(won, field)
+    wins, sizes = (Counter(each[field] for each in some) for some in (won, problems))
+    holds = all(2 * wins[value] > sizes[value] for value in values)
+    return list(map(value_text, values)) if holds else []
+
+
+def sentence(answer: Comparison) -> str:
+    tests, problems = answer["by_metric"], answer["at_best"] or answer["items"]
+    parts = []
+    if len(tests) > 1:
+        parts.append("The problems have different metrics, which are not pooled.")
+        parts += [f"On {test['where']}: {_finding(answer, test)}" for test in tests]
+    elif tests[0]["pairs"] or not any(each["none_solved"] for each in problems):
+        parts.append(_finding(answer, tests[0]))
+    return " ".join([*parts, *_remarks(answer, problems)])
+
+
+def _finding(answer: Comparison, test: PooledTest) -> str:
+    if test["p_adjusted"] is None or test["estimate"] is None:
         return "Inconclusive: fewer than two seeds have finished on both sides."
-    parts = [_finding(answer)]
-    if len(answer["items"]) > 1:
-        verdicts = [item["verdict"] for item in answer["items"]]
-        parts.append(
-            f"Of {len(verdicts)} cells, {answer['a']} is ahead in {verdicts.count('a')}"
-            f" and {answer['b']} in {verdicts.count('b')}."
-        )
-    if overall["a_capped"] or overall["b_capped"]:
-        capped = _runs_of_both(answer, overall["a_capped"], overall["b_capped"])
-        parts.append(
-            f"In {overall['pairs']} pairs, {capped} did not solve within the budget that both"
-            " had, and count as that budget."
-        )
-    if answer["measure"] in ("time spent", "mixed"):
-        parts.append("Where runs do not stop on solving, cost is time spent, not time to solve.")
-    if any(answer["diverged"]):
-        parts.append(f"{_runs_of_both(answer, *answer['diverged'])} diverged.")
-    if answer["partial"]:
-        parts.append("Partial: some runs have no result.")
-    return " ".join(parts)
-
-
-def _finding(answer: Answer) -> str:
-    overall, kind, a, b = answer["overall"], answer["kind"], answer["a"], answer["b"]
-    metric = "solved rate" if answer["metric"] == "solved" else words(answer["metric"])
-    estimate = effect_text(overall["estimate"], kind)
-    if kind == "ratio":
-        verb = "needs" if answer["measure"] == "time to solve" else "spends"
+    a, b, metric = answer["a"], answer["b"], metric_text(test["metric"])
+    estimate = effect_text(test["estimate"], test)
+    if test["kind"] == "ratio":
+        verb = {"time to solve": "needs", "time spent": "spends"}.get(str(test["measure"]), "has")
         claim = f"{a} {verb} {estimate} times the {metric} of {b}"
     else:
-        claim = f"{a} differs from {b} by {estimate} points of {metric}"
+        unit = "points of" if test["measure"] == "rate" else "in"
+        claim = f"{a} differs from {b} by {estimate} {unit} {metric}"
 
-    p = p_text(overall["p"])
-    evidence = f"p {p if p.startswith('<') else f'= {p}'}, {overall['seeds']} seeds"
-    if overall["low"] is not None and overall["high"] is not None:
-        low, high = effect_text(overall["low"], kind), effect_text(overall["high"], kind)
+    p = p_text(test["p_adjusted"])
+    evidence = f"p {p if p.startswith('<') else f'= {p}'}, {test['seeds']} seeds"
+    if test["low"] is not None and test["high"] is not None:
+        low, high = effect_text(test["low"], test), effect_text(test["high"], test)
         evidence = f"95% interval {low} to {high}, {evidence}"
-    if overall["verdict"] == "inconclusive":
+    if test["verdict"] == "inconclusive":
         return f"Inconclusive: {claim} ({evidence})."
-    quality = "cheaper" if kind == "ratio" else "better"
-    return f"{answer[overall['verdict']]} is {quality}: {claim} ({evidence})."
+    quality = "cheaper" if test["measure"] == "time to solve" else "better"
+    return f"{_names(answer)[test['verdict']]} is {quality}: {claim} ({evidence})."
 
 
-def _runs_of_both(answer: Answer, of_a: int, of_b: int) -> str:
-    return f"{of_a} {'run' if of_a == 1 else 'runs'} of {answer['a']} and {of_b} of {answer['b']}"
+def _remarks(answer: Comparison, problems: list[Row]) -> Iterator[str]:
+    overall, names = answer["overall"], _names(answer)
+    for varied, setting in answer["chosen"].items():
+        yield (
+            f"{names[varied]} is taken at its best setting, chosen on other seeds than the one"
+            f" judged: mostly {setting}."
+        )
+    if len(problems) > 1:
+        ahead = Counter(each["verdict"] for each in problems)
+        yield (
+            f"Of {len(problems):,} problems, {answer['a']} is ahead in {ahead['a']:,}"
+            f" and {answer['b']} in {ahead['b']:,}."
+        )
+    yield from _on_budgets(answer, problems)
+    if overall["a_diverged"] or overall["b_diverged"]:
+        diverged = _runs_of_both(answer, overall["a_diverged"], overall["b_diverged"])
+        yield f"{diverged} diverged, and count as the worst."
+    if overall["a_stalled"] or overall["b_stalled"]:
+        yield f"{_runs_of_both(answer, overall['a_stalled'], overall['b_stalled'])} stalled."
+    for side, name in names.items():
+        if level := [each for each in problems if each[f"{side}_beats_trivial"] is False]:
+            share = _share(level, problems)
+            yield f"{name} is not shown to beat always guessing the commonest class{share}."
+    if answer["held_out"] == "resplit":
+        yield "Seeds split the same rows again, which the interval and p allow for."
+    elif answer["held_out"]:
+        yield "All seeds share one split, so this holds for its held-out rows alone."
+    yield from map(_left_out, answer["left_out"])
+    if len(answer["sweeps"]) > 1:
+        yield f"The runs are from {sweeps_text(answer['sweeps'])}."
+    if answer["partial"]:
+        yield "Partial: some runs have no result."
+
+
+def _on_budgets(answer: Comparison, problems: list[Row]) -> Iterator[str]:
+    def budget(some: list[Row]) -> str:
+        horizons = [each["horizon"] for each in some]
+        span = " to ".join(dict.fromkeys(f"{each:,.0f}" for each in (min(horizons), max(horizons))))
+        unit = "epochs" if some[0]["metric"] == "epochs" else "evaluations"
+        return f"the budget that both had, {span} {unit}"
+
+    if unsolved := [each for each in problems if each["none_solved"]]:
+        instead = (
+            "the training correct rate is compared instead"
+            if unsolved[0]["pairs"]
+            else "there is no cost to compare; leave the metric out to compare correct rates"
+        )
+        yield f"Nothing solved within {budget(unsolved)}{_share(unsolved, problems)}, so {instead}."
+    if capped := [each for each in problems if each["a_capped"] or each["b_capped"]]:
+        runs = _runs_of_both(answer, answer["overall"]["a_capped"], answer["overall"]["b_capped"])
+        yield f"{runs} did not solve within {budget(capped)}, and count as that budget."
+    if any(test["measure"] == "time spent" for test in answer["by_metric"]):
+        yield "Where runs do not stop on solving, cost is time spent, which names no winner."
+
+
+def _left_out(older: LeftOut) -> str:
+    version = f"{older['field']}={value_text(older['version'])}"
+    what = f"{older['name']} with {version}" if older["name"] else version
+    origin = f" ({sweeps_text(older['sweeps'])})" if older["sweeps"] else ""
+    return (
+        f"Left out, as another version: {counted(older['runs'], 'run')} of {what}{origin};"
+        " that filter takes them instead."
+    )
+
+
+def _share(some: list[Row], problems: list[Row]) -> str:
+    return f" in {len(some):,} of {len(problems):,} problems" if len(problems) > 1 else ""
+
+
+def _names(answer: Comparison) -> dict[str, str]:
+    return {"a": answer["a"], "b": answer["b"]}
+
+
+def _runs_of_both(answer: Comparison, of_a: int, of_b: int) -> str:
+    return f"{counted(of_a, 'run')} of {answer['a']} and {of_b:,} of {answer['b']}"

@@ -6,12 +6,14 @@ import numpy as np
 
 from conjugant.arrays import Array, Mask
 from conjugant.errors import InvalidInput
-from conjugant.statistics.answers import Answer, check_at_least, check_choice, plain
+from conjugant.results.answers import Profiles
+from conjugant.results.metrics import COSTS
 from conjugant.statistics.curves import thin
 from conjugant.statistics.groups import group_runs
 from conjugant.statistics.intervals import Units, wilson
+from conjugant.statistics.strict import check_at_least, check_choice, plain
 from conjugant.statistics.survival import Incidence
-from conjugant.statistics.table import COSTS, CurveLoader, RunTable
+from conjugant.statistics.table import CurveLoader, RunTable
 
 
 def profiles(
@@ -21,7 +23,7 @@ def profiles(
     load: CurveLoader | None = None,
     target: float | None = None,
     points: int | None = None,
-) -> Answer:
+) -> Profiles:
     """One item a group, with the steps `x`, `y`, `low` and `high`.
 
     With a `target`, a run solves when its correct rate first reaches it, whatever its stopping
@@ -42,10 +44,13 @@ def profiles(
     group, censored = groups.index[counted], table.out_of_budget & ~solved
     units = Units.of(group, table.seed_index[counted], len(groups))
     seeds = np.bincount(units.group, minlength=len(groups))
-    incidence = Incidence.of(group, spent[counted], solved[counted], censored[counted], seeds)
+    incidence = Incidence.of(group, spent[counted], solved[counted], seeds)
     low, high = wilson(incidence.share, incidence.seeds)
     lists = {"x": incidence.cost, "y": incidence.share, "low": low, "high": high}
-    runs, successes, cut = (groups.count(counted & where) for where in (counted, solved, censored))
+    kinds = {"runs": counted, "solved": solved, "censored": censored}
+    kinds |= {"diverged": table.diverged, "stalled": table.stalled}
+    counts = {name: groups.count(counted & where) for name, where in kinds.items()}
+    runs = counts["runs"]
     unfinished, ends = groups.count(~table.finished), np.cumsum(runs)
 
     items = []
@@ -55,21 +60,18 @@ def profiles(
         items.append(
             {
                 **groups.keys[index],
-                "runs": int(runs[index]),
-                "solved": int(successes[index]),
-                "censored": int(cut[index]),
+                **{name: int(count[index]) for name, count in counts.items()},
                 "partial": bool(unfinished[index]),
                 **{name: plain(values[steps]) for name, values in lists.items()},
             }
         )
-    left_out = int((table.finished & ~counted).sum())
-    asked = {"cost": cost, "target": None if target is None else float(target), "points": points}
     return {
         "items": items,
-        **groups.describe(),
-        **asked,
-        "left_out": left_out,
-        "partial": table.partial,
+        **groups.describe(table),
+        "cost": cost,
+        "target": None if target is None else float(target),
+        "points": points,
+        "left_out": int((table.finished & ~counted).sum()),
     }
 
 
@@ -85,7 +87,7 @@ def _first_crossings(
 ) -> tuple[Mask, Mask, Array]:
     """Which runs have a correct rate, which reach the target, and at what cost they do or end."""
     counted, solved = np.zeros((2, len(table)), dtype=bool)
-    spent, rows = table.column(cost), np.flatnonzero(table.finished)
+    spent, rows = table.column(cost).copy(), np.flatnonzero(table.finished)
     for row, curve in zip(rows.tolist(), load(table.id[rows].tolist()), strict=True):
         if "correct_rate" not in curve:
             continue

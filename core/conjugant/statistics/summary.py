@@ -6,18 +6,20 @@ from typing import get_args
 import numpy as np
 
 from conjugant.arrays import Array, Mask
+from conjugant.results.answers import Summary
+from conjugant.results.metrics import COSTS, METRICS, Metric
 from conjugant.results.records import Outcome
-from conjugant.statistics.answers import Answer, records
+from conjugant.statistics.better import Contests
 from conjugant.statistics.groups import Groups, group_runs
 from conjugant.statistics.intervals import Means, Units, divide, wilson
+from conjugant.statistics.strict import records
 from conjugant.statistics.survival import Incidence
-from conjugant.statistics.table import COSTS, RunTable
+from conjugant.statistics.table import RunTable
 
-RATES = ("correct_rate", "validation_correct_rate", "test_correct_rate", "baseline_correct_rate")
 UNSOLVED_OUTCOMES = [outcome for outcome in get_args(Outcome) if outcome != "solved"]
 
 
-def summarize(table: RunTable, group_by: Sequence[str] | None = None) -> Answer:
+def summarize(table: RunTable, group_by: Sequence[str] | None = None) -> Summary:
     """One flat item a group; by default, one group a configuration.
 
     `runs` counts finished runs, and every figure rests on those alone. `mean_over` says which of
@@ -41,33 +43,38 @@ def summarize(table: RunTable, group_by: Sequence[str] | None = None) -> Answer:
     averaged = table.solved | ~timed[groups.index]
     means = {cost: Means.of(_only(averaged, table.column(cost)), units) for cost in COSTS}
     for cost in COSTS:
-        columns |= _mean_columns(cost, means[cost], np.inf)
+        columns |= _mean_columns(METRICS[cost], means[cost])
         columns[f"{cost}_sd"] = means[cost].sd
         columns |= _median_columns(table, groups, cost, timed, success.seeds)
     columns |= _ert_columns(table, units, means["evaluations"], rate, low, high)
-    for name in RATES:
-        columns |= _mean_columns(name, Means.of(table.column(name), units), 1)
-    for name in ("error", "best_epoch", "seconds"):
-        columns[f"{name}_mean"] = Means.of(table.column(name), units).mean
+    finished = np.flatnonzero(table.finished)
+    contests = Contests(table, finished, groups.index[finished], len(groups))
+    for name, metric in METRICS.items():
+        if metric.averaged and not metric.is_cost:
+            overlap = contests.overlap(metric.split) if metric.is_held_out else 0
+            columns |= _mean_columns(metric, Means.of(table.column(name), units, overlap))
+    columns["beats_trivial"] = contests.beat_trivial()
+    for name, metrics in (("chosen_by", contests.chosen_by), ("judged_by", contests.judged_by)):
+        columns[name] = np.where(success.count > 0, metrics, np.array(None))
     for outcome in UNSOLVED_OUTCOMES:
         columns[outcome] = groups.count(table.finished & (table.outcome == outcome))
     columns["pending"] = groups.count(table.pending)
     for status in ("failed", "cancelled"):
         columns[status] = groups.count(table.status == status)
     columns["partial"] = groups.count(~table.finished) > 0
-    return {"items": records(groups.keys, columns), **groups.describe(), "partial": table.partial}
+    return {"items": records(groups.keys, columns), **groups.describe(table)}
 
 
 def _only(where: Mask, values: Array) -> Array:
     return np.where(where, values, np.nan)
 
 
-def _mean_columns(name: str, means: Means, most: float) -> dict[str, Array]:
-    margin = means.margin
+def _mean_columns(metric: Metric, means: Means) -> dict[str, Array]:
+    margin, (least, most) = means.margin, metric.range
     return {
-        f"{name}_mean": means.mean,
-        f"{name}_mean_low": np.maximum(means.mean - margin, 0),
-        f"{name}_mean_high": np.minimum(means.mean + margin, most),
+        f"{metric.name}_mean": means.mean,
+        f"{metric.name}_mean_low": np.maximum(means.mean - margin, least),
+        f"{metric.name}_mean_high": np.minimum(means.mean + margin, most),
     }
 
 
@@ -75,17 +82,16 @@ def _median_columns(
     table: RunTable, groups: Groups, cost: str, timed: Mask, seeds: Array
 ) -> dict[str, Array]:
     rows = table.finished & timed[groups.index]
-    group, spent, censored = groups.index[rows], table.column(cost)[rows], table.out_of_budget[rows]
-    incidence = Incidence.of(group, spent, table.solved[rows], censored, seeds)
-    median = incidence.median()
-    low, high = incidence.median_interval()
-    furthest = np.full(len(groups), np.nan)
-    np.fmax.at(furthest, group[censored], spent[censored])
+    group, spent, solved = groups.index[rows], table.column(cost)[rows], table.solved[rows]
+    seen = Incidence.of(group, spent, solved, seeds)
+    # As if each run that the budget cut off had been about to solve.
+    at_best = Incidence.of(group, spent, solved | table.out_of_budget[rows], seeds)
+    median = seen.median()
     return {
         f"{cost}_median": median,
-        f"{cost}_median_low": low,
-        f"{cost}_median_high": high,
-        f"{cost}_median_above": _only(np.isnan(median), furthest),
+        f"{cost}_median_low": at_best.median_bound(upper=False),
+        f"{cost}_median_high": seen.median_bound(upper=True),
+        f"{cost}_median_above": _only(np.isnan(median), at_best.median()),
     }
 
 

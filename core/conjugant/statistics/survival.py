@@ -1,4 +1,4 @@
-"""The share of runs solved by each cost, when some were cut off and some can never solve."""
+"""The share of runs seen to have solved by each cost. It never extrapolates past a budget."""
 
 from dataclasses import dataclass
 
@@ -7,17 +7,12 @@ import numpy as np
 from conjugant.arrays import Array, Mask
 from conjugant.statistics.intervals import Z
 
-# Shares are sums of many products, so "exactly half" needs some slack.
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # shares and ranks have different denominators
 
 
 @dataclass(frozen=True)
 class Incidence:
-    """The Aalen–Johansen estimate, with one row a run, in order of group and then cost.
-
-    A censored run hands its weight on to the runs that went further. A run that ended unsolved for
-    any other reason keeps its weight, so giving up early never raises the share.
-    """
+    """One row a run, in order of group and then cost."""
 
     groups: int
     group: Array
@@ -25,28 +20,18 @@ class Incidence:
     solved: Mask
     share: Array
     seeds: Array
-    """How many independent runs the share rests on: those not censored before this cost."""
+    """How many independent runs the share rests on."""
 
     @classmethod
-    def of(
-        cls, group: Array, cost: Array, solved: Mask, censored: Mask, seeds: Array
-    ) -> "Incidence":
+    def of(cls, group: Array, cost: Array, solved: Mask, seeds: Array) -> "Incidence":
         """`seeds` counts each group's distinct seeds; the other arrays have one entry a run."""
-        # At equal cost, a run that was cut off had its chance to solve.
-        order = np.lexsort((cost * 2 + censored, group))
-        group, cost, solved, censored = group[order], cost[order], solved[order], censored[order]
+        order = np.lexsort((cost, group))
+        group, cost, solved = group[order], cost[order], solved[order]
         sizes = np.bincount(group, minlength=len(seeds))
-        size, start = sizes[group], (np.cumsum(sizes) - sizes)[group]
-
-        def before(values: Array) -> Array:
-            sums = np.cumsum(values) - values
-            return sums - sums[start]
-
-        further = size - (np.arange(len(group)) - start) - 1
-        weight = np.exp(before(np.log1p(censored / np.maximum(further, 1)))) * solved
-        share = np.minimum((before(weight) + weight) / size, 1)
-        observed = seeds[group] * (size - before(censored.astype(int))) / size
-        return cls(len(seeds), group, cost, solved, share, observed)
+        successes = np.cumsum(solved)
+        in_earlier_groups: Array = (successes - solved)[(np.cumsum(sizes) - sizes)[group]]
+        share = (successes - in_earlier_groups) / sizes[group]
+        return cls(len(seeds), group, cost, solved, share, seeds[group])
 
     def median(self) -> Array:
         """Each group's median cost to solve; NaN unless more than half solve."""
@@ -54,13 +39,13 @@ class Incidence:
         passes = self._first(self.share > 0.5 + _ROUNDING)
         return (reaches + passes) / 2
 
-    def median_interval(self) -> tuple[Array, Array]:
-        """The order statistics that the sign test does not reject; NaN for an open end."""
+    def median_bound(self, upper: bool) -> Array:
+        """The last order statistic that the sign test does not reject; NaN for an open end."""
         rank = np.floor((self.seeds + 1 - Z * np.sqrt(self.seeds)) / 2)
         tail = np.where(rank > 0, rank / self.seeds, np.nan)
-        low = self._first(self.share >= tail - _ROUNDING)
-        high = self._first(self.share > 1 - tail + _ROUNDING)
-        return low, high
+        if upper:
+            return self._first(self.share > 1 - tail + _ROUNDING)
+        return self._first(self.share >= tail - _ROUNDING)
 
     def _first(self, where: Mask) -> Array:
         rows = np.flatnonzero(where & self.solved)

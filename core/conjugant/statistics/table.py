@@ -1,61 +1,70 @@
 """The runs that a statistic reads, as columns."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from conjugant.arrays import Array, Mask, Scalar
+from conjugant.results.metrics import METRICS
 
 Settings: TypeAlias = Mapping[str, Scalar]
 Curve: TypeAlias = Mapping[str, Array]
 CurveLoader: TypeAlias = Callable[[Sequence[int]], Iterable[Curve]]
 
-COSTS = ("epochs", "evaluations")
+BASICS = {"id": "i8", "config_id": "i8", "seed": "i8", "status": "O", "outcome": "O"}
+COLUMNS = (*BASICS, *(name for name, metric in METRICS.items() if metric.averaged))
+ROWS_AT_ONCE = 20_000  # as tuples, rows take six times the memory of their columns
 
 
 @dataclass(frozen=True, eq=False)
 class RunTable:
-    """One row a run, unfinished ones included. A missing figure is NaN.
+    """One row a run, unfinished ones included. A missing metric is NaN."""
 
-    `settings` maps a configuration's id to its flat resolved settings: all but the seed.
-    """
-
-    settings: Mapping[int, Settings]
     id: Array
     config_id: Array
     seed: Array
     status: Array
     outcome: Array
-    epochs: Array
-    evaluations: Array
-    correct_rate: Array
-    error: Array
-    seconds: Array
-    best_epoch: Array
-    validation_correct_rate: Array
-    test_correct_rate: Array
-    baseline_correct_rate: Array
+    metrics: Mapping[str, Array]
+    settings: Mapping[int, Settings]  # by a configuration's id: all but the seed, flat
+    sweeps: Mapping[int, Sequence[int]] = field(default_factory=dict)  # by the same id
 
     @classmethod
     def from_rows(
         cls, rows: Iterable[Sequence[Any]], settings: Mapping[int, Settings]
     ) -> "RunTable":
         """Build a table from tuples in the order of `COLUMNS`, with None for NULL."""
-        cells = list(chain.from_iterable(rows))
-        columns = (cells[start :: len(COLUMNS)] for start in range(len(COLUMNS)))
-        return cls(settings, *map(_column, COLUMNS, columns))
+        rows, batches = iter(rows), [[_column(name, []) for name in COLUMNS]]
+        while cells := list(chain.from_iterable(islice(rows, ROWS_AT_ONCE))):
+            lists = (cells[start :: len(COLUMNS)] for start in range(len(COLUMNS)))
+            batches.append(list(map(_column, COLUMNS, lists)))
+        columns = dict(zip(COLUMNS, map(np.concatenate, zip(*batches, strict=True)), strict=True))
+        basics: dict[str, Any] = {name: columns.pop(name) for name in BASICS}
+        return cls(**basics, metrics=columns, settings=settings)
+
+    def select(self, rows: Mask) -> "RunTable":
+        metrics = {name: values[rows] for name, values in self.metrics.items()}
+        return replace(
+            self, **{name: getattr(self, name)[rows] for name in BASICS}, metrics=metrics
+        )
 
     def __len__(self) -> int:
         return len(self.id)
 
     def column(self, name: str) -> Array:
-        """A figure of every run, NaN unless the run has finished and the figure is finite."""
-        values = getattr(self, name)
-        return np.where(self.finished & np.isfinite(values), values, np.nan)
+        """A metric of every run, NaN unless the run has finished and the value is finite."""
+        if name not in self._columns:
+            values = self.metrics[name]
+            self._columns[name] = np.where(self.finished & np.isfinite(values), values, np.nan)
+        return self._columns[name]
+
+    @cached_property
+    def _columns(self) -> dict[str, Array]:
+        return {}
 
     def setting(self, name: str) -> Array:
         """Every run's value of one setting."""
@@ -94,6 +103,14 @@ class RunTable:
         return self.finished & (self.outcome == "solved")
 
     @cached_property
+    def diverged(self) -> Mask:
+        return self.finished & (self.outcome == "diverged")
+
+    @cached_property
+    def stalled(self) -> Mask:
+        return self.finished & (self.outcome == "stalled")
+
+    @cached_property
     def out_of_budget(self) -> Mask:
         return self.finished & (self.outcome == "budget")
 
@@ -107,22 +124,57 @@ class RunTable:
         """Whether any run has no result."""
         return not self.finished.all()
 
+    def sweeps_of(self, configs: Iterable[int] | None = None) -> list[int]:
+        """The sweeps that hold the runs of these positions in `configs`, or of all."""
+        ids = self._distinct_configs[0][slice(None) if configs is None else list(configs)]
+        return sorted({sweep for each in ids.tolist() for sweep in self.sweeps.get(each, ())})
+
     def budget(self, cost: str) -> Array:
         """What each run's whole budget of epochs costs, or would have cost at its own pace."""
-        epochs = self.setting("max_epochs").astype(float)
+        allowed = self.setting("max_epochs").astype(float)
         if cost == "epochs":
-            return epochs
+            return allowed
         # One evaluation comes before the first epoch.
-        pace = np.maximum((self.evaluations - 1) / np.maximum(self.epochs, 1), 1)
-        return self.evaluations + pace * (epochs - self.epochs)
+        epochs, evaluations = self.column("epochs"), self.column("evaluations")
+        pace = np.maximum((evaluations - 1) / np.maximum(epochs, 1), 1)
+        return evaluations + pace * (allowed - epochs)
+
+    def watched(self, cost: str) -> Array:
+        """For each run, the greatest cost up to which all runs of its configuration were seen."""
+        if (key := f"watched {cost}") not in self._columns:
+            spent, cut = self.column(cost), self.out_of_budget
+            seen, projected = np.full((2, len(self.configs)), np.nan)
+            np.fmin.at(seen, self.config_index[cut], spent[cut])
+            np.fmax.at(projected, self.config_index, np.fmax(self.budget(cost), spent))
+            watched = np.floor(np.where(np.isnan(seen), projected, seen))
+            self._columns[key] = watched[self.config_index]
+        return self._columns[key]
+
+    def overlap(self, split: str | None) -> Array:
+        """For each run whose seed splits one table anew, that split's rows over the training rows.
+
+        Such seeds are not independent, and this is what Nadeau and Bengio correct a variance by.
+        """
+
+        def of(config: Mapping[str, Any]) -> float:
+            if split not in ("validation", "test") or not is_split_table(config):
+                return 0
+            training = 1 - config["dataset.validation"] - config["dataset.test"]
+            return config[f"dataset.{split}"] / training if config.get("data_seed") is None else 0
+
+        if (key := f"overlap {split}") not in self._columns:
+            self._columns[key] = np.array(list(map(of, self.configs)), float)[self.config_index]
+        return self._columns[key]
 
 
-COLUMNS = tuple(field.name for field in fields(RunTable))[1:]
-_TYPES = {"id": "i8", "config_id": "i8", "seed": "i8", "status": "O", "outcome": "O"}
+def is_split_table(config: Settings) -> bool:
+    """Whether its data set holds out shares of one fixed table, as uploaded ones do."""
+    validation, test = config.get("dataset.validation"), config.get("dataset.test")
+    return isinstance(validation, float) and isinstance(test, float) and validation + test < 1
 
 
 def _column(name: str, values: list[Any]) -> Array:
-    kind = _TYPES.get(name, "f8")
+    kind = BASICS.get(name, "f8")
     # Most sweeps have no split, and NumPy is slow to make a NaN of each None.
     if kind == "f8" and values[:1] == [None] and values.count(None) == len(values):
         return np.full(len(values), np.nan)

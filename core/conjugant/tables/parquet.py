@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from conjugant.errors import InvalidInput
 from conjugant.tables.grid import Grid
 from conjugant.tables.limits import check_expansion, check_shape
+from conjugant.tables.options import COLUMN_OPTIONS
 from conjugant.tables.table import default_name
 
 
@@ -85,9 +86,7 @@ def frame_to_bytes(data: Any, labels: Any = None) -> bytes:
         frame = pd.DataFrame(data)
     except (ValueError, TypeError) as error:
         raise InvalidInput(f"give a data frame, or a matrix of rows: {error}", "data") from None
-    names = [str(name) for name in frame.columns]
-    if names == [str(index) for index in range(len(names))]:
-        names = [default_name(position) for position in range(1, len(names) + 1)]
+    names = _column_names(frame)
     columns = [_to_arrow(column) for _, column in frame.items()]
     if labels is not None:
         shape = np.shape(np.asarray(labels, dtype=object))
@@ -107,6 +106,29 @@ def frame_to_bytes(data: Any, labels: Any = None) -> bytes:
     sink = pa.BufferOutputStream()
     pq.write_table(pa.Table.from_arrays(columns, names), sink)
     return sink.getvalue().to_pybytes()
+
+
+def _column_names(frame: pd.DataFrame) -> list[str]:
+    names = [str(name) for name in frame.columns]
+    if names == [str(index) for index in range(len(names))]:
+        return [default_name(position) for position in range(1, len(names) + 1)]
+    return names
+
+
+def by_column_labels(data: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """Reading options, with a data frame's own labels as the names that its file gives them."""
+    if not isinstance(data, pd.DataFrame):
+        return options
+    names = dict(zip(map(str, data.columns), _column_names(data), strict=True))
+
+    def named(given: Any) -> Any:
+        return (
+            list(map(named, given))
+            if np.iterable(given) and not isinstance(given, str)
+            else names.get(str(given), given)
+        )
+
+    return options | {key: named(options[key]) for key in COLUMN_OPTIONS if key in options}
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:

@@ -1,45 +1,48 @@
 """Statistics and files, over the same filters as `/runs`."""
 
+from collections.abc import Callable
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from conjugant.reports.formats import FORMATS
-from conjugant_service.analysis import Comparison, Curves, Profiles, Summary
-from conjugant_service.api.context import Context, Service, filters_of
+from conjugant.results.answers import Comparison, Curves, Profiles, Summary
+from conjugant.results.questions import AskComparison, AskCurves, AskProfiles, AskSummary
+from conjugant_service.analysis import Analysis
+from conjugant_service.api.context import Service, filters_of
 from conjugant_service.api.paging import FILTERS
 from conjugant_service.exports import Export
 
 router = APIRouter(tags=["statistics"])
 
-
-def _answer(
-    service: Context, request: Request, question: Summary | Comparison | Curves | Profiles
-) -> JSONResponse:
-    return JSONResponse(question.answer(service.database, filters_of(request, question)))
+Route = Callable[..., Response]
 
 
-@router.get("/summary", description=f"Rates and costs for each group of runs. {FILTERS}")
-def summary(service: Service, request: Request, ask: Annotated[Summary, Query()]) -> JSONResponse:
-    return _answer(service, request, ask)
+def _question(path: str, answer: type, about: str) -> Callable[[Route], Route]:
+    """Answers are strict JSON already, so the model documents them and need not check them."""
+    return router.get(path, response_model=answer, description=f"{about} {FILTERS}")
 
 
-@router.get("/compare", description=f"A against B, paired by seed and settings. {FILTERS}")
-def compare(
-    service: Service, request: Request, ask: Annotated[Comparison, Query()]
-) -> JSONResponse:
-    return _answer(service, request, ask)
+@_question("/summary", Summary, "Rates and costs for each group of runs.")
+def summary(service: Service, request: Request, ask: Annotated[AskSummary, Query()]) -> Response:
+    return JSONResponse(Analysis.of(service.database, filters_of(request, ask)).summary(ask))
 
 
-@router.get("/curves", description=f"Each group's mean or median learning curve. {FILTERS}")
-def curves(service: Service, request: Request, ask: Annotated[Curves, Query()]) -> JSONResponse:
-    return _answer(service, request, ask)
+@_question("/compare", Comparison, "A against B, paired by seed and settings.")
+def compare(service: Service, request: Request, ask: Annotated[AskComparison, Query()]) -> Response:
+    runs = Analysis.for_verdict(service.database, filters_of(request, ask))
+    return JSONResponse(runs.compare(ask))
 
 
-@router.get("/profiles", description=f"The share of runs solved against cost. {FILTERS}")
-def profiles(service: Service, request: Request, ask: Annotated[Profiles, Query()]) -> JSONResponse:
-    return _answer(service, request, ask)
+@_question("/curves", Curves, "Each group's mean or median learning curve.")
+def curves(service: Service, request: Request, ask: Annotated[AskCurves, Query()]) -> Response:
+    return JSONResponse(Analysis.of(service.database, filters_of(request, ask)).curves(ask))
+
+
+@_question("/profiles", Profiles, "The share of runs solved against cost.")
+def profiles(service: Service, request: Request, ask: Annotated[AskProfiles, Query()]) -> Response:
+    return JSONResponse(Analysis.of(service.database, filters_of(request, ask)).profiles(ask))
 
 
 @router.get(

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from conjugant.errors import Conflict
 from conjugant.results.records import ReplayRecord, RunDetail, RunRecord
 from conjugant.statistics import thin
-from conjugant.statistics.answers import plain
+from conjugant.statistics.strict import plain
 from conjugant_service.api.context import Context, Id, Service, filters_of
 from conjugant_service.api.paging import FILTERS, Page, PageOptions
 from conjugant_service.storage import paging, replays, runs

@@ -11,6 +11,7 @@ from conjugant_service.cli.output import note, remark, show_data, show_rows, sho
 
 if TYPE_CHECKING:
     from conjugant import Client
+    from conjugant.results.answers import Summary
 
 OrderBy = Annotated[str | None, Option(help="A field; -epochs is falling order.")]
 Cost = Annotated[Literal["epochs", "evaluations"], Option(help="What the table counts.")]
@@ -39,18 +40,23 @@ def runs(
     else:
         shown = limit or TABLE_ROWS
         found = list(client.iter_runs(shown + 1, **query))
-        _show_runs(found[:shown])
+        _show_runs(found[:shown], order_by)
         if len(found) > shown:
             remark("there are more; raise --limit")
 
 
-def _show_runs(found: list[dict[str, Any]]) -> None:
-    several_datasets = len({run["dataset"] for run in found}) > 1
+def _show_runs(found: list[dict[str, Any]], order: str | None) -> None:
+    from conjugant.reports.formats.readable import listed_metrics
+
+    several_datasets, metrics = (
+        len({run["dataset"] for run in found}) > 1,
+        listed_metrics(found, order),
+    )
     rows = [
         {"id": run["id"], "dataset": run["dataset"] if several_datasets else None}
         | {"dim": run["dimension"], "optimizer": run["optimizer"], "loss": run["loss"]}
-        | {"seed": run["seed"], "outcome": run["outcome"] or run["status"], "epochs": run["epochs"]}
-        | {"correct": run["correct_rate"], "test": run["test_correct_rate"], "error": run["error"]}
+        | {"seed": run["seed"], "outcome": run["outcome"] or run["status"]}
+        | {metric.heading: run[metric.name] for metric in metrics}
         for run in found
     ]
     show_rows(rows, "no runs match")
@@ -58,9 +64,7 @@ def _show_runs(found: list[dict[str, Any]]) -> None:
         note(f"run {run_id}: {message}")
 
 
-def show_summary(
-    answer: dict[str, Any], format: str, cost: str = "epochs", wide: bool = False
-) -> None:
+def show_summary(answer: "Summary", format: str, cost: str = "epochs", wide: bool = False) -> None:
     from conjugant.reports.formats import summary_table
 
     if format != "table":
@@ -93,7 +97,7 @@ def compare(
     b: Annotated[str, Argument(help="Such as optimizer=quickprop,optimizer.epsilon=2.")],
     filters: Filters = None,
     sweep: OfSweep = None,
-    metric: Annotated[str | None, Option(help="A cost, a correct rate, or solved.")] = None,
+    metric: Annotated[str | None, Option(help="By default, each cell's own.")] = None,
     format: Format = "table",
 ) -> None:
     """A against B, paired by seed and by all other settings."""
@@ -101,6 +105,7 @@ def compare(
 
     answer = client.ask("compare", a=a, b=b, **query_of(filters, sweep=sweep, metric=metric))
     if format == "table":
+        note(answer["headline"])
         show_table(comparison_table(answer))
     else:
         show_data(format, answer, answer["items"])

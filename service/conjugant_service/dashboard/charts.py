@@ -9,22 +9,22 @@ from conjugant.reports.figures import Figure
 from conjugant.reports.figures.facets import facet_by_method, key_of
 from conjugant.reports.figures.parts import metric_axis
 from conjugant.reports.figures.summaries import default_metric
-from conjugant.statistics.answers import Answer
-from conjugant.statistics.labels import words
-from conjugant_service.analysis import Curves, Profiles
-from conjugant_service.dashboard.results import distinct
+from conjugant.results.answers import Row
+from conjugant.results.metrics import COSTS, METRICS
+from conjugant.results.questions import AskCurves, AskProfiles
+from conjugant.statistics.curves import CURVE_METRICS
+from conjugant.statistics.labels import distinct, words
+from conjugant_service.analysis import Analysis
 from conjugant_service.dashboard.selection import Selection
 
-SUMMARY_METRICS: tuple[str, ...] = ("evaluations_median", "evaluations_mean", "ert")
-SUMMARY_METRICS += ("epochs_median", "epochs_mean")
-SUMMARY_METRICS += ("solved_rate", "correct_rate_mean", "validation_correct_rate_mean")
-SUMMARY_METRICS += ("test_correct_rate_mean", "error_mean", "best_epoch_mean", "seconds_mean")
+SUMMARY_METRICS = [*(f"{cost}_median" for cost in reversed(COSTS)), "ert", "solved_rate"]
+SUMMARY_METRICS += [f"{name}_mean" for name, metric in METRICS.items() if metric.averaged]
 SCALES = {"auto": None, "log": True, "linear": False}
 # What one chart may take, whatever the size of its sweep.
 CURVES_READ, LEAST_CURVES_A_GROUP = 1000, 10
 POINTS_DRAWN, LEAST_POINTS, MOST_POINTS = 6000, 40, 300
 MOST_RUNS_TO_TARGET = 20_000
-NO_CURVE: Answer = {"runs": 0, "runs_available": 0, "x": [], "y": [], "low": [], "high": []}
+NO_CURVE: Row = {"runs": 0, "runs_available": 0, "x": [], "y": [], "low": [], "high": []}
 
 
 def named(names: Sequence[str]) -> dict[str, str]:
@@ -50,9 +50,8 @@ def heat_map(view: Selection) -> Figure:
 
 
 def curves(view: Selection) -> Figure:
-    metrics = ["error", "loss", *["correct_rate"] * view.has("correct_rate_mean")]
-    metrics += ["validation_error"] * view.has("best_epoch_mean")
-    metrics += ["validation_correct_rate"] * view.has("validation_correct_rate_mean")
+    recorded = [name for name in CURVE_METRICS if name in METRICS and view.has(f"{name}_mean")]
+    metrics = ["error", "loss", *recorded]
     groups, notes = _shown_groups(view)
     options = {
         "metric": view.choose("metric", "Show", named(metrics)),
@@ -61,12 +60,12 @@ def curves(view: Selection) -> Figure:
         "max_runs": max(CURVES_READ // len(groups), LEAST_CURVES_A_GROUP),
     }
     log = _log(view)
-    question = Curves.model_validate(options | _drawn(view, groups))
-    answer = view.results.ask(question, groups)
+    question = AskCurves.model_validate(options | _drawn(view, groups))
+    answer = view.results.ask(Analysis.curves, question, groups)
     # Groups with no result yet keep their places, so that no panel moves from under a zoom.
     found = {key_of(item, view.fields): item for item in answer["items"]}
     items = [found.get(key_of(group, view.fields), group | NO_CURVE) for group in groups]
-    figure = figures.curves_figure(answer | {"items": items}, log)
+    figure = figures.curves_figure({**answer, "items": items}, log)
     # One slow group would squeeze every other panel's curves against its axis.
     return replace(figure, x=replace(figure.x, shared=False), notes=[*figure.notes, *notes])
 
@@ -86,7 +85,8 @@ def profiles(view: Selection) -> Figure:
             " runs. Filter them, for example by seed."
         )
     options = {"cost": cost, "target": percent and percent / 100} | _drawn(view, groups)
-    figure = figures.profiles_figure(view.results.ask(Profiles.model_validate(options), groups))
+    answer = view.results.ask(Analysis.profiles, AskProfiles.model_validate(options), groups)
+    figure = figures.profiles_figure(answer)
     return replace(figure, notes=[*figure.notes, *notes])
 
 
@@ -106,13 +106,13 @@ def _is_numeric(view: Selection, field: str) -> bool:
     return all(type(item[field]) in (int, float) for item in view.summary["items"])
 
 
-def _shown_groups(view: Selection) -> tuple[list[Answer], list[str]]:
+def _shown_groups(view: Selection) -> tuple[list[Row], list[str]]:
     """The groups that a chart has room for, so that no others' curves are read."""
     facets = facet_by_method(view.summary, view.fields)
     shown = (items[0] for _, series in facets.panels for items in series.values())
     return [{field: item[field] for field in view.fields} for item in shown], facets.notes
 
 
-def _drawn(view: Selection, groups: list[Answer]) -> Answer:
+def _drawn(view: Selection, groups: list[Row]) -> Row:
     points = min(max(POINTS_DRAWN // len(groups), LEAST_POINTS), MOST_POINTS)
     return {"group_by": view.fields, "points": points}

@@ -10,8 +10,9 @@ from conjugant.errors import InvalidInput
 from conjugant.spec.grid import expand
 from conjugant.spec.reading import MOST_SPEC_BYTES, read_spec
 from conjugant.spec.settings import DEFAULT_SEEDS, SETTINGS
+from conjugant.statistics.labels import counted
 from conjugant_service.api.context import Service, read_body
-from conjugant_service.dashboard.rendering import counted, render
+from conjugant_service.dashboard.rendering import render
 from conjugant_service.dashboard.spec_form import Reading, spec_text, ticks, to_fields
 from conjugant_service.storage import submission, sweeps
 

@@ -13,7 +13,14 @@ from markupsafe import Markup
 
 from conjugant.reports.figures import Figure, colour_of, to_plotly
 from conjugant.reports.figures.layout import notes
-from conjugant.statistics.labels import number_text, rate_text, value_text, words
+from conjugant.results.metrics import METRICS
+from conjugant.statistics.labels import (
+    counted,
+    metric_value_text,
+    number_text,
+    value_text,
+    words,
+)
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.assets import asset_url, map_style_id
 
@@ -53,10 +60,6 @@ def figure_text(value: float | None) -> str:
     return f"{value:,}" if isinstance(value, int) else number_text(value)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def chart_attribute(figure: Figure, columns: int | None) -> Markup:
     """For a single-quoted attribute, in which JSON's own quotes can stay as they are."""
     drawn = json.dumps(to_plotly(figure, columns, captioned=False), separators=(",", ":"))
@@ -72,6 +75,7 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.globals |= {"asset": asset_url, "map_style_id": map_style_id, "Address": Address}
+TEMPLATES.globals["metrics"] = METRICS
 TEMPLATES.filters |= {
     "age": age,
     "chart": chart_attribute,
@@ -80,7 +84,7 @@ TEMPLATES.filters |= {
     "duration": duration,
     "figure": figure_text,
     "notes": notes,
-    "rate": rate_text,
+    "showing": metric_value_text,
     "value": value_text,
     "words": words,
 }

@@ -2,28 +2,30 @@
 
 import threading
 import time
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
 
 from conjugant.arrays import Scalar
+from conjugant.results.answers import Row
 from conjugant.results.records import PENDING
-from conjugant.statistics import COLUMNS, RunTable
-from conjugant.statistics.answers import Answer
+from conjugant.statistics import RunTable
 from conjugant.statistics.groups import group_runs
-from conjugant.statistics.labels import value_order
-from conjugant_service.analysis import Question
+from conjugant.statistics.labels import distinct
+from conjugant_service.analysis import Analysis
 from conjugant_service.dashboard.address import Address
 from conjugant_service.storage import runs
 from conjugant_service.storage.database import Database
 
+Asked = TypeVar("Asked")
+Answered = TypeVar("Answered")
+
 MOST_RUNS_HELD = 1_000_000
 CONFIGURATION_WEIGHT = 100  # with its answers, a configuration takes the memory of so many runs
-ANSWERS_HELD = 12
+ANSWERS_HELD = 16
 # A running sweep is read again after this many times as long as the last reading took, so that
 # watching it leaves the cores to the training.
 REST_FACTOR = 10
@@ -38,11 +40,11 @@ class Results:
 
     def __init__(self, database: Database, sweep: dict[str, Any], filters: Address) -> None:
         started = time.monotonic()
+        self._database = database
         self.table = runs.table(database, filters.but(sweep=sweep["id"]).pairs)
         self._rested_at = started + (1 + REST_FACTOR) * (time.monotonic() - started)
         self._progress = _progress(sweep)
-        self._load = partial(runs.load_curves, database)
-        self._answers: LRUCache[str, Answer] = LRUCache(ANSWERS_HELD)
+        self._answers: LRUCache[str, Any] = LRUCache(ANSWERS_HELD)
         self._lock = threading.Lock()
 
     def serves(self, sweep: dict[str, Any]) -> bool:
@@ -55,25 +57,25 @@ class Results:
         groups = group_runs(self.table, None)
         return {field: distinct(groups.keys, field) for field in groups.fields}
 
-    def ask(self, question: Question, groups: Sequence[Answer] | None = None) -> Answer:
-        """The answer, about all runs or only those whose settings are one of `groups`."""
-        key = repr((question, groups))
+    def ask(
+        self,
+        answer: Callable[[Analysis, Asked], Answered],
+        question: Asked,
+        groups: Sequence[Row] | None = None,
+    ) -> Answered:
+        """About all runs, or only those whose settings are one of `groups`."""
+        key = repr((answer, question, groups))
         with self._lock:
             if key not in self._answers:
                 table = _within(self.table, groups) if groups else self.table
-                self._answers[key] = question.answer_from(table, self._load)
+                self._answers[key] = answer(Analysis(table, self._database), question)
             return self._answers[key]
 
 
-def distinct(items: Sequence[Any], field: str) -> list[Scalar]:
-    return sorted({item[field] for item in items} - {None}, key=value_order)
-
-
-def _within(table: RunTable, groups: Sequence[Answer]) -> RunTable:
+def _within(table: RunTable, groups: Sequence[Row]) -> RunTable:
     fields, wanted = list(groups[0]), {tuple(group.values()) for group in groups}
     kept = np.array([tuple(map(config.get, fields)) in wanted for config in table.configs])
-    rows = kept[table.config_index]
-    return replace(table, **{name: getattr(table, name)[rows] for name in COLUMNS})
+    return table.select(kept[table.config_index])
 
 
 def _weight(results: Results) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from conjugant.errors import InvalidInput, NotFound
+from conjugant.reports.formats.readable import listed_metrics
 from conjugant.spec.config import flatten
 from conjugant.statistics.groups import group_settings
 from conjugant.statistics.labels import MAIN_FAMILIES, PRIMARY, label
@@ -36,6 +37,7 @@ def runs_page(service: Service, request: Request) -> Response:
         page=page,
         order=order,
         refusal=refusal,
+        shown=listed_metrics(page["items"], order, wide=True),
         details=_details(page["items"]),
         choices=choices | {name: filters.CHOICES[name] for name in ("status", "outcome")},
         fields=sorted({*settings, *filters.RUN_FIELDS, *filters.OF_SWEEP}),

@@ -1,17 +1,17 @@
 """What every view of a sweep starts from: the chosen runs, their summary and their methods."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
 from typing import Any
 
 from conjugant.errors import InvalidInput
 from conjugant.reports.figures.facets import key_of, series_fields
-from conjugant.statistics.answers import Answer, check_choice
-from conjugant.statistics.labels import field_order, label, value_order
-from conjugant_service.analysis import Summary
+from conjugant.results.answers import Row, Summary
+from conjugant.results.questions import AskSummary
+from conjugant.statistics.labels import MAIN_FAMILIES, field_order, label, value_order
+from conjugant.statistics.strict import check_choice
+from conjugant_service.analysis import Analysis
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.results import Results
 
@@ -59,8 +59,8 @@ class Selection:
         return max(int(text), 1) if text.isdecimal() else 1
 
     @cached_property
-    def summary(self) -> Answer:
-        return self.results.ask(Summary(group_by=self.group_by))
+    def summary(self) -> Summary:
+        return self.results.ask(Analysis.summary, AskSummary(group_by=self.group_by))
 
     @cached_property
     def fields(self) -> list[str]:
@@ -69,7 +69,7 @@ class Selection:
     def has(self, figure: str) -> bool:
         return any(item[figure] is not None for item in self.summary["items"])
 
-    def runs_of(self, item: Answer) -> Address:
+    def runs_of(self, item: Row) -> Address:
         """The filters that find one group's runs."""
         own = {field: item[field] for field in self.fields}
         absent = {f"{field}__isnull": True for field, value in own.items() if value is None}
@@ -81,34 +81,40 @@ class Selection:
         return field_order(series_fields(self.fields))
 
     @cached_property
-    def methods(self) -> list[Answer]:
-        """The methods' settings, by their mean rank where all else is equal: the best first."""
-        others = [field for field in self.fields if field not in self.method_fields]
-        contests: dict[tuple[Any, ...], list[Answer]] = defaultdict(list)
-        for item in self.summary["items"]:
-            contests[key_of(item, others)].append(item)
-        ranks: dict[tuple[Any, ...], list[float]] = defaultdict(list)
-        for contest in contests.values():
-            for rank, item in enumerate(sorted(contest, key=standing)):
-                ranks[key_of(item, self.method_fields)].append((rank + 1) / (len(contest) + 1))
-        best_first = sorted(ranks, key=lambda key: fmean(ranks[key]))
-        # Variants of one component go by its name too: "quickprop epsilon=2".
-        owners = {field.partition(".")[0] for field in self.method_fields}
-        named = {key: name for key, name in self.summary["fixed"].items() if key in owners}
-        return [named | dict(zip(self.method_fields, key, strict=True)) for key in best_first]
+    def standings(self) -> list[float]:
+        """The place of each of the summary's groups."""
+        return self.results.ask(Analysis.standings, self.group_by)
+
+    @cached_property
+    def leaders(self) -> list[tuple[Row, float]]:
+        """The methods that have met a rival, the best first, each with its share of rivals ahead.
+
+        Different optimizers or losses go by their names alone, each at its best parameters.
+        """
+        fields = self.method_fields
+        over = fields[:1] if fields and fields[0] in MAIN_FAMILIES else fields
+        ranked = self.results.ask(Analysis.leaders, over) if over else []
+        return [(self._named(key), share) for key, share in ranked]
+
+    @cached_property
+    def variants(self) -> list[Row]:
+        """Every method with its parameters."""
+        fields = self.method_fields
+        keys = dict.fromkeys(key_of(item, fields) for item in self.summary["items"])
+        return [self._named(dict(zip(fields, key, strict=True))) for key in keys]
+
+    def _named(self, method: Mapping[str, Any]) -> Row:
+        """Variants of one component go by its name too: "quickprop epsilon=2"."""
+        owners = {field.partition(".")[0] for field in method}
+        return {key: name for key, name in self.summary["fixed"].items() if key in owners} | {
+            **method
+        }
 
 
-def in_order(settings: Sequence[Answer]) -> list[Answer]:
+def in_order(settings: Sequence[Row]) -> list[Row]:
     return sorted(settings, key=lambda each: [value_order(value) for value in each.values()])
 
 
-def name_of(settings: Answer) -> str:
+def name_of(settings: Row) -> str:
     """As `label`, but parameters need no family where it is the same for all."""
     return label(settings).replace("optimizer.", "").replace("loss.", "") or "default"
-
-
-def standing(item: Answer) -> tuple[float, ...]:
-    """Least for the best group: cheapest to a solution, or else most right, or else least error."""
-    test, correct = item["test_correct_rate_mean"], item["correct_rate_mean"]
-    figures = (item["ert"], test and -test, correct and -correct, item["error_mean"])
-    return tuple(float("inf") if figure is None else figure for figure in figures)

@@ -11,7 +11,7 @@ from fastapi import APIRouter, BackgroundTasks, Request, Response
 from conjugant.errors import InvalidInput, NotFound
 from conjugant.reports import figures
 from conjugant.reports.replication import experiment_spec
-from conjugant.statistics.answers import check_choice
+from conjugant.statistics.strict import check_choice
 from conjugant_service.api.context import Id, Service
 from conjugant_service.api.guard import wants_page
 from conjugant_service.dashboard.address import Address

@@ -6,12 +6,12 @@ from typing import Any
 
 from conjugant.reports.figures.facets import key_of
 from conjugant.reports.formats import TextTable, comparison_table, summary_table
-from conjugant.statistics.answers import Answer
-from conjugant.statistics.labels import MAIN_FAMILIES, value_text
+from conjugant.results.answers import Comparison, Row
+from conjugant.statistics.labels import MAIN_FAMILIES, failures_text, value_text
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.charts import named
 from conjugant_service.dashboard.rendering import Page
-from conjugant_service.dashboard.selection import Selection, in_order, name_of, standing
+from conjugant_service.dashboard.selection import Selection, in_order, name_of
 
 PAGE_ROWS = 100
 MOST_ROWS, MOST_COLUMNS, LEADING_ROWS = 24, 8, 10  # on the overview
@@ -30,6 +30,7 @@ class Listing:
 class Entry:
     text: str
     solved: str  # such as 7/10, unless all did
+    failures: str
     best: bool
     link: Address
 
@@ -49,21 +50,25 @@ class Crossing:
 def listing(view: Selection) -> Listing:
     cost = view.choose("cost", "Cost", named(["epochs", "evaluations"]))
     order = view.choose("sort", "Order", {"settings": "by settings", "best": "best first"})
-    items = view.summary["items"]
-    items = sorted(items, key=standing) if order == "best" else items
+    items = _best_first(view) if order == "best" else view.summary["items"]
     return _listing(view, Page.of(items, view.page, PAGE_ROWS), cost)
 
 
 def leading(view: Selection) -> Listing:
-    return _listing(view, Page.of(sorted(view.summary["items"], key=standing), 1, LEADING_ROWS))
+    return _listing(view, Page.of(_best_first(view), 1, LEADING_ROWS))
+
+
+def _best_first(view: Selection) -> list[Row]:
+    items = view.summary["items"]
+    return [items[at] for at in sorted(range(len(items)), key=view.standings.__getitem__)]
 
 
 def _listing(view: Selection, page: Page, cost: str = "epochs") -> Listing:
-    table = summary_table(view.summary | {"items": page.items}, cost, wide=True)
+    table = summary_table({**view.summary, "items": page.items}, cost, wide=True)
     return Listing(table, page, [view.runs_of(item) for item in page.items])
 
 
-def comparison_listing(view: Selection, answer: Answer) -> Listing:
+def comparison_listing(view: Selection, answer: Comparison) -> Listing:
     table = comparison_table(answer)
     page = Page.of(table.rows, view.page, PAGE_ROWS)
     return Listing(replace(table, rows=page.items, notes=table.notes[1:]), page, [])
@@ -72,7 +77,7 @@ def comparison_listing(view: Selection, answer: Answer) -> Listing:
 def crossing(view: Selection) -> Crossing | None:
     """None where the grid has no such shape, or is too large for it."""
     items = view.summary["items"]
-    if len(items) > MOST_ROWS * MOST_COLUMNS or not view.has("solved"):
+    if len(items) > MOST_ROWS * MOST_COLUMNS or any(item["solved"] is None for item in items):
         return None
     both = [field for field in view.fields if field.partition(".")[0] in MAIN_FAMILIES[1:]]
     for across in (both, view.method_fields, view.fields[-1:]):
@@ -84,38 +89,34 @@ def crossing(view: Selection) -> Crossing | None:
     return None
 
 
-def _crossing(view: Selection, down: list[str], columns: list[Answer]) -> Crossing | None:
-    table = summary_table(view.summary, "epochs")
-    if "epochs" not in table.header:
+def _crossing(view: Selection, down: list[str], columns: list[Row]) -> Crossing | None:
+    table = summary_table(view.summary, "evaluations")
+    if "evaluations" not in table.header:
         return None
-    text_at, across = table.header.index("epochs"), list(columns[0])
-    groups: dict[tuple[Any, ...], list[tuple[Answer, str]]] = defaultdict(list)
-    for item, texts in zip(view.summary["items"], table.rows, strict=True):
-        groups[key_of(item, down)].append((item, texts[text_at]))
+    text_at, across = table.header.index("evaluations"), list(columns[0])
+    groups: dict[tuple[Any, ...], list[tuple[Row, str, float]]] = defaultdict(list)
+    for item, texts, place in zip(view.summary["items"], table.rows, view.standings, strict=True):
+        groups[key_of(item, down)].append((item, texts[text_at], place))
     rows = []
     for key, members in groups.items():
-        best = min(_epochs_standing(item) for item, _ in members)
+        best = min(place for _, _, place in members)
         entries = {
             key_of(item, across): Entry(
                 text + "*" * item["partial"],
-                ""
-                if item["solved"] in (None, item["runs"])
-                else f"{item['solved']}/{item['runs']}",
-                bool(item["solved"]) and _epochs_standing(item) == best,
+                "" if item["solved"] == item["runs"] else f"{item['solved']}/{item['runs']}",
+                failures_text(item),
+                bool(item["solved"]) and place == best,
                 view.runs_of(item),
             )
-            for item, text in members
+            for item, text, place in members
         }
         names = ["" if value is None else value_text(value) for value in key]
         rows.append((names, [entries.get(key_of(column, across)) for column in columns]))
     notes = [
-        "Mean ± s.d., after the number solved unless all did. Shaded: the row's most often solved,"
-        " and of those the quickest. That is no test; Compare makes one.",
-        *(note for note in table.notes if not note.startswith("epochs:")),
+        "Mean ± s.d., after the number solved unless all did. Shaded: the row's cheapest, with an"
+        " unsolved run counted as the budget. That is no test; Compare makes one.",
+        *(note for note in table.notes if not note.startswith("evaluations:")),
     ]
     headings = [name_of(column).split(", ") for column in columns]
-    return Crossing("Epochs to solve", down, headings, across[0] in MAIN_FAMILIES, rows, notes)
-
-
-def _epochs_standing(item: Answer) -> tuple[float, float]:
-    return -(item["solved_rate"] or 0), item["epochs_mean"] or 0
+    coloured = across[0] in MAIN_FAMILIES
+    return Crossing("Evaluations to solve", down, headings, coloured, rows, notes)

@@ -1,19 +1,32 @@
 """Reading runs, their figures and their curves."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from operator import itemgetter
+from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import Any
 
-from sqlalchemy import Connection, select
+import numpy as np
+from sqlalchemy import Connection, exists, select
 
 from conjugant.errors import Conflict, NotFound
 from conjugant.results import curves as codec
 from conjugant.spec.config import Config, flatten
 from conjugant.statistics import COLUMNS, RunTable
+from conjugant.statistics.table import ROWS_AT_ONCE
 from conjugant_service.storage.database import AnyRow, Database, among
 from conjugant_service.storage.filters import RUN_FIELDS, Filters, RunSelection
-from conjugant_service.storage.schema import configs, curves, platforms, runs, sweep_runs, timestamp
+from conjugant_service.storage.schema import (
+    cells,
+    configs,
+    curves,
+    platforms,
+    runs,
+    sweep_runs,
+    timestamp,
+)
 
 SHOWN = [runs.c[name] for name in (*RUN_FIELDS, "config_id")]
 BATCH = 1000
@@ -88,13 +101,38 @@ def load_curves(database: Database, run_ids: Sequence[int]) -> Iterator[codec.Cu
 
 
 def table(database: Database, filters: Filters) -> RunTable:
-    """The figures of every matching run, for statistics."""
+    """The metrics of every matching run, for statistics."""
     with database.read() as connection:
-        query = select(*(runs.c[name] for name in COLUMNS))
-        result = connection.execute(query.where(*RunSelection(connection, filters).conditions()))
-        rows = result.cursor.fetchall()  # the driver's own tuples: no column needs converting
-        found = configs_by_id(connection, map(itemgetter(COLUMNS.index("config_id")), rows))
-    return RunTable.from_rows(rows, {key: flatten(found[key]) for key in sorted(found)})
+        selection = RunSelection(connection, filters)
+        query = select(*(runs.c[name] for name in COLUMNS)).where(*selection.conditions())
+        result = connection.execute(query)
+        # The driver's own tuples: no column needs converting.
+        batches = iter(partial(result.cursor.fetchmany, ROWS_AT_ONCE), [])
+        read = RunTable.from_rows(chain.from_iterable(batches), {})
+        ids = np.unique(read.config_id).tolist()
+        found, holders = (
+            configs_by_id(connection, ids),
+            _sweeps_by_config(connection, selection, ids),
+        )
+    return replace(read, settings={key: flatten(found[key]) for key in ids}, sweeps=holders)
+
+
+def _sweeps_by_config(
+    connection: Connection, selection: RunSelection, config_ids: list[int]
+) -> dict[int, list[int]]:
+    query = select(cells.c.config_id, cells.c.sweep_id).where(among(cells.c.config_id, config_ids))
+    if selection.sweep_ids is not None:
+        query = query.where(among(cells.c.sweep_id, selection.sweep_ids))
+    if selection.of_run:  # a sweep may have the configuration, and none of these runs
+        its_runs = (sweep_runs.c.run_id == runs.c.id) & (sweep_runs.c.sweep_id == cells.c.sweep_id)
+        matching = (condition for _, condition in selection.of_run)
+        query = query.where(
+            exists().where(runs.c.config_id == cells.c.config_id, its_runs, *matching)
+        )
+    holders = defaultdict(list)
+    for config_id, sweep_id in connection.execute(query):
+        holders[config_id].append(sweep_id)
+    return holders
 
 
 def matching_configs(database: Database, filters: Filters) -> Iterator[Config]:

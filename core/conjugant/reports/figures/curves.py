@@ -7,11 +7,17 @@ from conjugant.errors import unknown
 from conjugant.reports.figures.colours import GREY, colour_of
 from conjugant.reports.figures.facets import Style
 from conjugant.reports.figures.model import Axis, Figure, Panel, Series, Values
-from conjugant.reports.figures.parts import faceted_figure, metric_axis, runs_text, styled_series
-from conjugant.statistics.answers import Answer
+from conjugant.reports.figures.parts import (
+    faceted_figure,
+    metric_axis,
+    runs_text,
+    styled_series,
+    with_failures,
+)
+from conjugant.results.answers import Curves, Profiles, Row
 
 
-def curves_figure(answer: Answer, log: bool | None = None) -> Figure:
+def curves_figure(answer: Curves, log: bool | None = None) -> Figure:
     """From `mean_curves`. Errors are on a log axis unless `log` says otherwise."""
     metric, items = answer["metric"], answer["items"]
     notes = [
@@ -21,14 +27,15 @@ def curves_figure(answer: Answer, log: bool | None = None) -> Figure:
     if answer["max_runs"] and any(item["runs_available"] > answer["max_runs"] for item in items):
         notes.append(f"Only the {answer['max_runs']} runs with the lowest seeds of each group.")
 
-    def series(style: Style, items: list[Answer]) -> Series:
-        return styled_series(style, *(items[0][name] for name in ("x", "y", "low", "high")))
+    def series(style: Style, items: list[Row]) -> Series:
+        line = styled_series(style, *(items[0][name] for name in ("x", "y", "low", "high")))
+        return with_failures(line, items[0])
 
     y = metric_axis(metric, "error" in metric if log is None else log)
     return faceted_figure("Learning curves", Axis(answer["x"]), y, answer, series, notes)
 
 
-def profiles_figure(answer: Answer) -> Figure:
+def profiles_figure(answer: Profiles) -> Figure:
     """From `profiles`."""
     target = answer["target"]
     goal = "solved" if target is None else f"at {100 * target:g}% correct"
@@ -38,12 +45,12 @@ def profiles_figure(answer: Answer) -> Figure:
     # All lines begin together, so that a group which never solves has one too, along 0.
     start = min((item["x"][0] for item in answer["items"]), default=1)
 
-    def series(style: Style, items: list[Answer]) -> Series:
+    def series(style: Style, items: list[Row]) -> Series:
         item = items[0]
         # The log axis has no 0, so a run that is right from the start is drawn at 1.
         x = [max(cost, 1) for cost in (start, *item["x"])]
         y, low, high = ([0, *item[name]] for name in ("y", "low", "high"))
-        return replace(styled_series(style, x, y, low, high), steps=True)
+        return with_failures(replace(styled_series(style, x, y, low, high), steps=True), item)
 
     x, y = Axis(answer["cost"], log=True), Axis(f"runs {goal}", percent=True)
     return faceted_figure(f"Share of runs {goal}", x, y, answer, series, notes)

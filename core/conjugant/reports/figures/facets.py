@@ -8,7 +8,7 @@ from typing import TypeAlias, get_args
 from conjugant.arrays import Scalar
 from conjugant.reports.figures.colours import colour_of, ramp
 from conjugant.reports.figures.model import Line, Marker
-from conjugant.statistics.answers import Answer
+from conjugant.results.answers import Grouped, Row
 from conjugant.statistics.curves import thin
 from conjugant.statistics.labels import MAIN_FAMILIES, label
 
@@ -28,7 +28,7 @@ class Style:
 
 @dataclass(frozen=True)
 class Facets:
-    panels: list[tuple[str, dict[Style, list[Answer]]]]
+    panels: list[tuple[str, dict[Style, list[Row]]]]
     """Each panel's title, and the items of each of its series."""
     columns: int | None
     notes: list[str]
@@ -42,7 +42,7 @@ def series_fields(fields: Sequence[str]) -> list[str]:
     return list(fields[-1:])
 
 
-def facet_by_method(answer: Answer, fields: Sequence[str]) -> Facets:
+def facet_by_method(answer: Grouped, fields: Sequence[str]) -> Facets:
     """Methods share a panel. Where one has too many variants, its first parameters get panels."""
     by_series = series_fields(fields)
     while (
@@ -54,13 +54,13 @@ def facet_by_method(answer: Answer, fields: Sequence[str]) -> Facets:
     return facet(answer, fields, by_series)
 
 
-def facet(answer: Answer, fields: Sequence[str], by_series: Sequence[str]) -> Facets:
+def facet(answer: Grouped, fields: Sequence[str], by_series: Sequence[str]) -> Facets:
     """One series for each value of `by_series`, and one panel for each of the other fields'."""
     by_panel = [field for field in fields if field not in by_series]
     items = answer["items"]
     panel_keys, series_keys = _keys(items, by_panel), _keys(items, by_series)
-    styles = _styles(_shown(series_keys, by_series), by_series, answer.get("fixed", {}))
-    panels: dict[Key, dict[Style, list[Answer]]] = {key: {} for key in panel_keys[:MAX_PANELS]}
+    styles = _styles(_shown(series_keys, by_series), by_series, answer["fixed"])
+    panels: dict[Key, dict[Style, list[Row]]] = {key: {} for key in panel_keys[:MAX_PANELS]}
     for item in items:
         panel, style = panels.get(key_of(item, by_panel)), styles.get(key_of(item, by_series))
         if panel is not None and style is not None:
@@ -81,11 +81,11 @@ def facet(answer: Answer, fields: Sequence[str], by_series: Sequence[str]) -> Fa
     return Facets(titled, row if 2 <= row <= 4 else None, notes)
 
 
-def key_of(item: Answer, fields: Sequence[str]) -> Key:
+def key_of(item: Row, fields: Sequence[str]) -> Key:
     return tuple(item[field] for field in fields)
 
 
-def _keys(items: Sequence[Answer], fields: Sequence[str]) -> list[Key]:
+def _keys(items: Sequence[Row], fields: Sequence[str]) -> list[Key]:
     return list(dict.fromkeys(key_of(item, fields) for item in items))
 
 
@@ -107,7 +107,7 @@ def _fair_share(keys: list[Key]) -> list[Key]:
     return [key for key in keys if key in kept]
 
 
-def _styles(keys: list[Key], fields: Sequence[str], fixed: Answer) -> dict[Key, Style]:
+def _styles(keys: list[Key], fields: Sequence[str], fixed: Row) -> dict[Key, Style]:
     """Series of one colour differ in their dashes and markers, for as long as those last."""
     lines, markers = get_args(Line), get_args(Marker)
     uses: Counter[str] = Counter()

@@ -1,23 +1,31 @@
 """The figure of a comparison."""
 
+from collections import Counter
 from dataclasses import replace
 
 from conjugant.reports.figures.colours import GREY, colour_of
 from conjugant.reports.figures.facets import Style
 from conjugant.reports.figures.model import Axis, Figure, Panel
 from conjugant.reports.figures.parts import MAX_CATEGORIES, styled_series
-from conjugant.statistics.answers import Answer
-from conjugant.statistics.labels import label, words
+from conjugant.results.answers import Comparison
+from conjugant.statistics.labels import counted, label
+from conjugant.statistics.sentences import metric_text
 
 
-def comparison_figure(answer: Answer) -> Figure:
-    """A forest plot of `compare`: one row a cell, then the overall figure."""
-    items, a, b = answer["items"], answer["a"], answer["b"]
-    shown = items[:MAX_CATEGORIES] if len(items) > 1 else []
-    names = [label({field: item[field] for field in answer["group_by"]}) for item in shown] + [
-        "overall"
-    ]
-    rows = list(enumerate([*shown, answer["overall"]]))
+def comparison_figure(answer: Comparison) -> Figure:
+    """A forest plot of `compare`: one row a cell, then the overall test.
+
+    An axis has one metric, so where there are several it shows the one that judges most cells.
+    """
+    a, b = answer["a"], answer["b"]
+    uses = Counter((item["metric"], item["measure"]) for item in answer["items"])
+    pooled = max(answer["by_metric"], key=lambda test: uses[test["metric"], test["measure"]])
+    metric, is_only = pooled["metric"], len(answer["by_metric"]) == 1
+    items = [item for item in answer["items"] if item["metric"] == metric]
+    shown = items[:MAX_CATEGORIES] if len(answer["items"]) > 1 else []
+    names = [label({field: item[field] for field in answer["group_by"]}) for item in shown]
+    names.append(("overall" if is_only else pooled["where"]) + ", at best" * bool(answer["chosen"]))
+    rows = list(enumerate([*shown, dict(pooled)]))
     series = []
     styles = {
         "a": Style(f"{a} ahead", colour_of(a), "solid", "circle"),
@@ -31,11 +39,14 @@ def comparison_figure(answer: Answer) -> Figure:
             series.append(replace(points, interval="x_bars", line=None, marker=style.marker))
     notes = ["Bars: 95% interval. Verdicts of cells are Holm-adjusted.", answer["sentence"]]
     if len(items) > MAX_CATEGORIES:
-        notes.append(f"Showing {len(shown)} of {len(items)} cells; the overall figure uses all.")
-    if answer["kind"] == "ratio":
-        axis = Axis(f"{answer['metric']}: {a} / {b}", log=True, reference=1)
+        notes.append(f"Showing {len(shown)} of {len(items)} cells; the overall test uses all.")
+    if others := len(answer["items"]) - len(items):
+        notes.append(f"Not drawn, for having another metric: {counted(others, 'cell')}.")
+    if pooled["kind"] == "ratio":
+        axis = Axis(f"{metric_text(metric)}: {a} / {b}", log=True, reference=1)
     else:
-        axis = Axis(f"{words(answer['metric'])}: {a} − {b}", percent=True, reference=0)
+        is_rate = pooled["measure"] == "rate"
+        axis = Axis(f"{metric_text(metric)}: {a} − {b}", percent=is_rate, reference=0)
     return Figure(
         f"{a} (A) against {b} (B)", axis, Axis("", categories=names), [Panel("", series)], notes
     )

@@ -88,10 +88,19 @@ def heat_range(figure: Figure) -> tuple[float, float]:
     return (float(values.min()), float(values.max())) if len(values) else (0, 1)
 
 
-def cell_text(value: float, axis: Axis) -> str:
-    if np.isnan(value):
-        return ""
-    return f"{100 * value:.3g}%" if axis.percent else number_text(value)
+def cell_texts(figure: Figure, panel: Panel) -> list[list[list[str]]]:
+    """The lines in each cell of a heat map: its value, and its remarks."""
+
+    def number(value: float) -> str:
+        return f"{100 * value:.3g}%" if figure.z.percent else number_text(value)
+
+    texts = [
+        [[] if np.isnan(v) else [number(v)] for v in row] for row in heat_values(figure, panel)
+    ]
+    for row, remarks in zip(texts, panel.heat_map.remarks if panel.heat_map else (), strict=False):
+        for cell, remark in zip(row, remarks, strict=True):
+            cell.extend(filter(None, remark.split(", ")))
+    return texts
 
 
 def lines(text: str, width: int, most: int | None = None) -> list[str]:

@@ -41,6 +41,8 @@ class Series:
     steps: bool = False
     colour: str | None = None
     """As #rrggbb; by default, the colour of the name."""
+    remarks: Sequence[str] = ()
+    """A few words beside each point, most of them empty."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class HeatMap:
     """One row of values for each category of the y axis."""
 
     values: Sequence[Values]
+    remarks: Sequence[Sequence[str]] = ()
 
 
 @dataclass(frozen=True)

@@ -148,6 +148,10 @@ def _trace(axes: Any, trace: Trace) -> Any:
     elif len(trace.x):
         bars = {"xerr" if series.interval == "x_bars" else "yerr": trace.bars()}
         axes.errorbar(trace.x, trace.y, fmt="none", ecolor=trace.colour, elinewidth=0.9, **bars)
+    place = {"xytext": (0, 4), "textcoords": "offset points", "ha": "right"}
+    for x, y, remark in zip(trace.x, trace.y, series.remarks, strict=False):
+        if remark and not np.isnan(x + y):
+            axes.annotate(remark, (x, y), color=trace.colour, size=6, **place)
     return axes.plot(
         trace.x,
         trace.y,
@@ -164,8 +168,9 @@ def _heat_map(axes: Any, figure: Figure, panel: Panel) -> Any:
     values = layout.heat_values(figure, panel)
     least, most = layout.heat_range(figure)
     if values.size <= layout.MAX_LABELLED_CELLS:
+        texts = layout.cell_texts(figure, panel)
         for (row, column), value in np.ndenumerate(values):
-            colour = "black" if value > (least + most) / 2 else "white"
-            text = layout.cell_text(value, figure.z)
+            colour = "white" if value <= (least + most) / 2 else "black"
+            text = "\n".join(texts[row][column])
             axes.text(column, row, text, ha="center", va="center", size=7, color=colour)
     return axes.imshow(values, vmin=least, vmax=most, aspect="auto", interpolation="nearest")

@@ -1,27 +1,24 @@
 """What the figures of all answers share."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from conjugant.reports.figures.facets import Facets, Style, facet_by_method
 from conjugant.reports.figures.model import Axis, Figure, Panel, Series, Values
-from conjugant.statistics.answers import Answer
-from conjugant.statistics.labels import words
+from conjugant.results.answers import Grouped, Row
+from conjugant.results.metrics import METRICS
+from conjugant.statistics.labels import FAILURES, failures_text, label, listing, sweeps_text, words
 
 MAX_CATEGORIES = 40
-
-_METRIC_NAMES = {
-    "ert": "expected evaluations to a solution",
-    "error": "mean squared error",
-    "validation_error": "validation mean squared error",
-}
+MOST_GROUPS_NAMED = 4
 
 
 def faceted_figure(
     title: str,
     x: Axis,
     y: Axis,
-    answer: Answer,
-    series: Callable[[Style, list[Answer]], Series],
+    answer: Grouped,
+    series: Callable[[Style, list[Row]], Series],
     notes: list[str],
     fields: Sequence[str] | None = None,
 ) -> Figure:
@@ -40,23 +37,44 @@ def styled_series(style: Style, x: Values, *figures: Values) -> Series:
     return Series(style.name, x, y, low, high, line=style.line, colour=style.colour)
 
 
-def runs_text(items: Sequence[Answer]) -> str:
+def with_failures(series: Series, group: Row) -> Series:
+    """A line that says at its end how many of its runs diverged or stalled."""
+    if not (text := failures_text(group)) or not len(series.x):
+        return series
+    return replace(series, remarks=[*[""] * (len(series.x) - 1), text])
+
+
+def runs_text(items: Sequence[Row]) -> str:
     counts = [item["runs"] for item in items] or [0]
     least, most = min(counts), max(counts)
     span = f"{most}" if least == most else f"{least} to {most}"
     return f"{span} {'run' if most == 1 else 'runs'} a group"
 
 
-def common_notes(answer: Answer, facets: Facets) -> list[str]:
-    pooled = [f"Groups pool runs that differ in {', '.join(answer['pooled'])}."]
-    partial = ["Partial: some runs have no result."]
-    return (pooled if answer["pooled"] else []) + partial * answer["partial"] + facets.notes
+def common_notes(answer: Grouped, facets: Facets) -> list[str]:
+    notes = []
+    for outcome in FAILURES:
+        groups = [
+            f"{item[outcome]:,} of {item['runs']:,} runs"
+            + (f" ({name})" if (name := label({f: item[f] for f in answer["group_by"]})) else "")
+            for item in sorted(answer["items"], key=lambda item: -item.get(outcome, 0))
+            if item.get(outcome)
+        ]
+        if groups:
+            notes.append(f"{outcome.capitalize()}: {listing(groups, MOST_GROUPS_NAMED)}.")
+    if answer["pooled"]:
+        notes.append(f"Groups pool runs that differ in {', '.join(answer['pooled'])}.")
+    if len(answer["sweeps"]) > 1:
+        notes.append(f"From {sweeps_text(answer['sweeps'])}.")
+    return notes + ["Partial: some runs have no result."] * answer["partial"] + facets.notes
 
 
-def metric_axis(metric: str, log: bool) -> Axis:
-    quantity, _, statistic = metric.rpartition("_")
+def metric_axis(name: str, log: bool) -> Axis:
+    """For a metric, or a summary's statistic of one."""
+    metric, _, statistic = name.rpartition("_")
     if statistic in ("mean", "median"):
-        name = f"{statistic} {words(quantity)}"
+        text = f"{statistic} {words(metric)}"
     else:
-        name = _METRIC_NAMES.get(metric, words(metric))
-    return Axis(name, log=log, percent="rate" in metric)
+        metric, text = name, words(name).replace("error", "mean squared error")
+    is_rate = METRICS[metric].is_rate if metric in METRICS else name == "solved_rate"
+    return Axis("expected evaluations to a solution" if name == "ert" else text, log, is_rate)

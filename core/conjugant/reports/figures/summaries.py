@@ -1,5 +1,6 @@
 """Figures of a summary: one metric against one field, or over two."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -16,15 +17,23 @@ from conjugant.reports.figures.parts import (
     runs_text,
     styled_series,
 )
-from conjugant.statistics.answers import Answer
+from conjugant.results.answers import Row, Summary
+from conjugant.results.metrics import COSTS, METRICS
 from conjugant.statistics.curves import thin
-from conjugant.statistics.labels import MAIN_FAMILIES, value_order, value_text
+from conjugant.statistics.labels import (
+    MAIN_FAMILIES,
+    failures_text,
+    rate_text,
+    value_order,
+    value_text,
+)
 
 MAX_POSITIONS = 200  # along a numeric axis
+MOST_REMARKS = 12  # on a line; the notes count the failures of longer ones
 
 
 def summary_figure(
-    answer: Answer,
+    answer: Summary,
     metric: str | None = None,
     x: str | None = None,
     log: bool | None = None,
@@ -50,21 +59,21 @@ def summary_figure(
     else:
         axis, position = _category_axis(x, values, notes)
 
-    def series(style: Style, items: list[Answer]) -> Series:
+    def series(style: Style, items: list[Row]) -> Series:
         shown = [item for item in items if item.get(x or "") in position]
         shown.sort(key=lambda item: position[item.get(x or "")])
         at = [position[item.get(x or "")] for item in shown]
         figures = ([item.get(metric + end) for item in shown] for end in ("", "_low", "_high"))
         line = style.line if ordered else None
-        return replace(
-            styled_series(style, at, *figures), interval="bars", line=line, marker=style.marker
-        )
+        points = replace(styled_series(style, at, *figures), interval="bars", line=line)
+        remarks = list(map(failures_text, shown)) if len(shown) <= MOST_REMARKS else []
+        return replace(points, marker=style.marker, remarks=remarks)
 
     if any(item.get(f"{metric}_low") is not None for item in items):
         notes.insert(0, f"Bars: 95% interval, from {runs_text(items)}.")
     elif any(f"{metric}_low" in item and item[metric] is not None for item in items):
         notes.insert(0, f"No bars: with {runs_text(items)}, there is no 95% interval.")
-    is_cost = metric.startswith(("epochs", "evaluations", "ert"))
+    is_cost = metric.startswith((*COSTS, "ert"))
     y = metric_axis(metric, is_cost if log is None else log)
     title = y.label.capitalize() + (f" by {x}" if x else "")
     # Along an axis of methods, each still takes its own colour.
@@ -73,7 +82,7 @@ def summary_figure(
     return faceted_figure(title, axis, y, answer, series, notes, others)
 
 
-def heat_map_figure(answer: Answer, x: str, y: str, metric: str | None = None) -> Figure:
+def heat_map_figure(answer: Summary, x: str, y: str, metric: str | None = None) -> Figure:
     """A figure of `summarize` over two grouping fields, with one panel for each of the rest."""
     metric = metric or default_metric(answer)
     notes = _metric_notes(answer, metric)
@@ -86,27 +95,35 @@ def heat_map_figure(answer: Answer, x: str, y: str, metric: str | None = None) -
     facets = facet(answer, [field for field in answer["group_by"] if field not in (x, y)], [])
     panels = []
     for title, members in facets.panels:
-        cells = {(item[y], item[x]): item[metric] for items in members.values() for item in items}
-        values = [[cells.get((row, column)) for column in across] for row in down]
-        panels.append(Panel(title, heat_map=HeatMap(values)))
+        cells = {(item[y], item[x]): item for items in members.values() for item in items}
+        rows = [[cells.get((row, column), {}) for column in across] for row in down]
+        values = [[item.get(metric) for item in row] for row in rows]
+        remarks = [list(map(failures_text, row)) for row in rows]
+        panels.append(Panel(title, heat_map=HeatMap(values, remarks)))
     z = metric_axis(metric, log=False)
     notes += common_notes(answer, facets)
     return Figure(z.label.capitalize(), x_axis, y_axis, panels, notes, z, facets.columns)
 
 
-def default_metric(answer: Answer) -> str:
-    """The cost to solve, or for runs that do not stop on solving, how good they became."""
-    items = answer["items"]
-    if any(item["solved"] is not None for item in items):
-        return "evaluations_median"
-    tested = any(item["test_correct_rate_mean"] is not None for item in items)
-    return "test_correct_rate_mean" if tested else "error_mean"
+def default_metric(answer: Summary) -> str:
+    """What most of the groups are judged by."""
+    judged = Counter(item["judged_by"] for item in answer["items"] if item["judged_by"])
+    [(name, _)] = judged.most_common(1) or [("evaluations", 0)]
+    return f"{name}_{'median' if METRICS[name].is_cost else 'mean'}"
 
 
-def _metric_notes(answer: Answer, metric: str) -> list[str]:
+def _metric_notes(answer: Summary, metric: str) -> list[str]:
     """Check a summary's metric, and say what a reader could mistake about it."""
     items, notes = answer["items"], []
-    known = set(items[0]) - {*answer["group_by"], "mean_over", "partial"} if items else {metric}
+    in_words = {
+        *answer["group_by"],
+        "mean_over",
+        "partial",
+        "chosen_by",
+        "judged_by",
+        "beats_trivial",
+    }
+    known = set(items[0]) - in_words if items else {metric}
     if metric not in known:
         raise unknown("metric", metric, known, "metric")
     if metric in ("epochs_mean", "epochs_sd", "evaluations_mean", "evaluations_sd"):
@@ -114,6 +131,12 @@ def _metric_notes(answer: Answer, metric: str) -> list[str]:
             notes.append("Over the solved runs only; some runs did not solve.")
         if any(item["solved"] is None for item in items):
             notes.append("Where runs do not stop on solving, this is time spent.")
+    rates = [rate for item in items if (rate := item["trivial_correct_rate_mean"]) is not None]
+    if metric == "test_correct_rate_mean" and rates:
+        trivial = " to ".join(dict.fromkeys(map(rate_text, (min(rates), max(rates)))))
+        level = sum(item["beats_trivial"] is False for item in items)
+        doubt = f"; {level} of {len(items)} groups are not shown to beat that" if level else ""
+        notes.append(f"Always guessing the commonest class gives {trivial}{doubt}.")
     if missing := sum(item[metric] is None for item in items):
         why = (
             "; a median needs more than half of the runs to solve"
@@ -124,12 +147,12 @@ def _metric_notes(answer: Answer, metric: str) -> list[str]:
     return notes
 
 
-def _check_field(answer: Answer, field: str, argument: str) -> None:
+def _check_field(answer: Summary, field: str, argument: str) -> None:
     if answer["items"] and field not in answer["group_by"]:
         raise unknown("grouping field", field, answer["group_by"], argument)
 
 
-def _distinct(items: Sequence[Answer], field: str | None) -> list[Scalar]:
+def _distinct(items: Sequence[Row], field: str | None) -> list[Scalar]:
     return sorted({item.get(field or "") for item in items}, key=value_order)
 
 

@@ -12,7 +12,7 @@ from conjugant.reports.figures import layout
 from conjugant.reports.figures.colours import GREY
 from conjugant.reports.figures.layout import Trace
 from conjugant.reports.figures.model import Axis, Figure, Panel
-from conjugant.statistics.answers import plain
+from conjugant.statistics.strict import plain
 
 Json: TypeAlias = dict[str, Any]
 
@@ -190,6 +190,7 @@ def _scatter(trace: Trace) -> Json:
 def _points(trace: Trace) -> Json:
     series = trace.series
     parts = {"lines": series.line, "markers": series.marker or not series.line}
+    parts["text"] = any(series.remarks)
     drawn = _scatter(trace) | {
         "x": plain(trace.x),
         "y": _short(trace.y),
@@ -202,6 +203,10 @@ def _points(trace: Trace) -> Json:
         },
         "marker": {"color": trace.colour, "size": 7, "symbol": series.marker or "circle"},
     }
+    if any(series.remarks):
+        drawn["text"] = [_text([remark]) for remark in series.remarks]
+        drawn |= {"textposition": "top left", "textfont": {"color": trace.colour, "size": 11}}
+        drawn["cliponaxis"] = False
     if series.interval != "band":
         below, above = trace.bars()
         bars = {"array": plain(above), "arrayminus": plain(below), "symmetric": False}
@@ -231,7 +236,7 @@ def _heat_map(figure: Figure, panel: Panel) -> Json:
     return {
         "type": "heatmap",
         "z": list(map(_short, values)),
-        "text": [[layout.cell_text(value, figure.z) for value in row] for row in values],
+        "text": [list(map(_text, row)) for row in layout.cell_texts(figure, panel)],
         "texttemplate": "%{text}" if values.size <= layout.MAX_LABELLED_CELLS else "",
         "hovertemplate": "%{x}, %{y}: %{text}<extra></extra>",
         "hoverongaps": False,

@@ -2,23 +2,28 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
-from conjugant.statistics.answers import Answer, check_choice
+from conjugant.results.answers import Comparison, Row, Summary
+from conjugant.results.metrics import COSTS, METRICS, Metric
+from conjugant.statistics.better import COMPARABLE
 from conjugant.statistics.labels import (
+    FAILURES,
     MISSING,
     field_text,
     label,
+    listing,
+    metric_value_text,
     number_text,
     p_text,
-    rate_text,
+    sweeps_text,
     value_text,
-    words,
 )
-from conjugant.statistics.sentences import effect_text
-from conjugant.statistics.table import COSTS
+from conjugant.statistics.sentences import effect_text, metric_text
+from conjugant.statistics.strict import check_choice
 
-_Cell: TypeAlias = Callable[[Answer], str]
+_Cell: TypeAlias = Callable[[Row], str]
 
 
 @dataclass(frozen=True)
@@ -31,70 +36,112 @@ class TextTable:
     notes: list[str]
 
 
-def summary_table(answer: Answer, cost: str = "epochs", wide: bool = False) -> TextTable:
-    """A summary's main figures. `wide` adds those that 80 columns have no room for."""
+def summary_table(answer: Summary, cost: str = "epochs", wide: bool = False) -> TextTable:
+    """A summary's main numbers. `wide` adds those that 80 columns have no room for."""
     check_choice("cost", cost, COSTS)
     items = answer["items"]
-    timed = any(item["solved"] is not None for item in items)
-    cells: dict[str, _Cell] = {
-        "solved" if timed else "runs": _count,
-        cost: lambda item: _mean_and_sd(item, cost),
-        "median": lambda item: _median(item, cost),
-    }
+    cells: dict[str, _Cell] = {}
+    if untimed := any(item["solved"] is None for item in items):
+        cells["runs"] = lambda item: f"{item['runs']}{'*' * item['partial']}"
+    cells["solved"] = lambda item: _solved(item, marked=not untimed)
+    cells |= {outcome: partial(_count, outcome) for outcome in FAILURES}
+    cells[cost] = lambda item: _mean_and_sd(item, cost)
+    cells["median"] = lambda item: _median(item, cost)
     if wide:
         cells["ERT"] = lambda item: number_text(item["ert"])
-    if wide or not timed:
-        cells["error"] = lambda item: number_text(item["error_mean"])
-    cells["correct"] = lambda item: rate_text(item["correct_rate_mean"])
-    if wide:
-        cells["validation"] = lambda item: rate_text(item["validation_correct_rate_mean"])
-    cells["test"] = lambda item: rate_text(item["test_correct_rate_mean"])
-    cells["k-NN"] = lambda item: rate_text(item["baseline_correct_rate_mean"])
+    deciding = {item[role] for item in items for role in ("chosen_by", "judged_by")}
+    for name, metric in METRICS.items():
+        if metric.split and (wide or metric.prominent or name in deciding):
+            cells[metric.heading] = partial(_mean, metric)
     table = _table(items, answer["group_by"], cells)
     table.notes.extend(_summary_notes(answer, cost, table))
     return table
 
 
-def comparison_table(answer: Answer) -> TextTable:
-    """One row a cell, then the overall figure. The first note is the plain sentence."""
-    kind, items = answer["kind"], answer["items"]
+def comparison_table(answer: Comparison) -> TextTable:
+    """One row a cell, then one for each pooled test. The first note is the plain sentence."""
+    items, at_best, pooled = answer["items"], answer["at_best"], answer["by_metric"]
+    rows: list[Row] = [*items, *at_best * (len(at_best) > 1)]
+    rows += map(dict, pooled * (len(items) > 1))
 
-    def interval(item: Answer) -> str:
+    def interval(item: Row) -> str:
         if item["low"] is None or item["high"] is None:
             return MISSING
-        return f"{effect_text(item['low'], kind)} to {effect_text(item['high'], kind)}"
+        return f"{effect_text(item['low'], item)} to {effect_text(item['high'], item)}"
 
-    def estimate(item: Answer) -> str:
+    def estimate(item: Row) -> str:
         if item["estimate"] is None:
             return MISSING
-        capped = item["a_capped"] or item["b_capped"]
-        return effect_text(item["estimate"], kind) + ("†" if capped else "")
+        times = "×" * (item["kind"] == "ratio" and len(kinds) > 1)
+        return effect_text(item["estimate"], item) + times + "†" * _is_capped(item)
 
-    cells: dict[str, _Cell] = {
-        "A/B" if kind == "ratio" else "A−B": estimate,
+    def of_both(outcome: str, item: Row) -> str:
+        counts = item[f"a_{outcome}"], item[f"b_{outcome}"]
+        return "{}/{}".format(*counts) if any(counts) else MISSING
+
+    metrics, kinds = ({row[name] for row in rows} for name in ("metric", "kind"))
+    cells: dict[str, _Cell] = {}
+    if len(metrics) > 1:
+        cells["by"] = lambda item: COMPARABLE[item["metric"]].heading
+    cells |= {
+        "A to B" if len(kinds) > 1 else "A/B" if "ratio" in kinds else "A−B": estimate,
         "95%": interval,
         "W/T/L": lambda item: f"{item['wins']}/{item['ties']}/{item['losses']}",
+        **{outcome: partial(of_both, outcome) for outcome in FAILURES},
         "p": lambda item: MISSING if item["p"] is None else p_text(item["p_adjusted"]),
         "ahead": lambda item: {"a": "A", "b": "B"}.get(item["verdict"], "?"),
     }
-    several = len(items) > 1
-    table = _table([*items, answer["overall"]] if several else items, answer["group_by"], cells)
-    if several:
-        table.rows[-1][0] = "overall"
-    unit = "the ratio of geometric means" if kind == "ratio" else "in percentage points"
+    table = _table(rows, answer["group_by"], cells)
+    for item, texts in zip(rows[len(items) :], table.rows[len(items) :], strict=True):
+        if "where" in item:
+            texts[0] = "overall" if len(pooled) == 1 else item["where"]
+        if at_best:
+            last = table.right.index(True) - 1
+            texts[last] = f"{texts[last]} at best".strip()
+
+    units = {"ratio": "a ratio is of geometric means", "difference": "rates differ in points"}
+    shown = listing(sorted(map(metric_text, metrics)))
     table.notes.append(answer["sentence"])
     table.notes.append(
-        f"A is {answer['a']} and B is {answer['b']}; {words(answer['metric'])}, {unit}."
-        " W/T/L: A's wins, ties and losses. A cell's p is Holm-adjusted; ? is inconclusive."
+        f"A is {answer['a']} and B is {answer['b']}, by {shown};"
+        f" {', and '.join(text for kind, text in units.items() if kind in kinds)}."
+        " W/T/L: A's wins, ties and losses. p is Holm-adjusted; ? is inconclusive."
     )
-    if answer["overall"]["a_capped"] or answer["overall"]["b_capped"]:
-        table.notes.append("† Some runs did not solve, and count as the budget that both had.")
+    if set(FAILURES) & set(table.header):
+        table.notes.append("Runs that diverged or stalled are counted as A's/B's.")
+    if any(map(_is_capped, rows)):
+        horizons = [item["horizon"] for item in items if _is_capped(item)] or [0]
+        span = " to ".join(dict.fromkeys(f"{h:,.0f}" for h in (min(horizons), max(horizons))))
+        table.notes.append(
+            f"† Some runs did not solve, and count as the budget that both had: {span}."
+        )
     if answer["unpaired"]:
         table.notes.append(f"Finished runs left out for want of a pair: {answer['unpaired']}.")
     return table
 
 
-def _table(items: Sequence[Answer], fields: Sequence[str], cells: Mapping[str, _Cell]) -> TextTable:
+def listed_metrics(runs: Sequence[Row], order: str | None, wide: bool = False) -> list[Metric]:
+    """A list's columns: the main metrics that its runs have, and the one that sorts them."""
+    has_rates = any(run["correct_rate"] is not None for run in runs)
+
+    def is_main(metric: Metric) -> bool:
+        if metric.split and not metric.is_rate:
+            return not has_rates or not metric.is_held_out
+        return metric.prominent or metric.name == "epochs" or (wide and metric.indexed)
+
+    return [
+        metric
+        for name, metric in METRICS.items()
+        if name == (order or "").removeprefix("-")
+        or (is_main(metric) and any(run[name] is not None for run in runs))
+    ]
+
+
+def _is_capped(test: Row) -> bool:
+    return bool(test["a_capped"] or test["b_capped"])
+
+
+def _table(items: Sequence[Row], fields: Sequence[str], cells: Mapping[str, _Cell]) -> TextTable:
     """Parameters share their component's column, and a column with no figure is dropped."""
     settings = _setting_columns(fields)
     header = list(map(field_text, settings))
@@ -119,18 +166,28 @@ def _setting_columns(fields: Sequence[str]) -> dict[str, list[str]]:
     return columns
 
 
-def _setting(item: Answer, name: str, parameters: list[str]) -> str:
+def _setting(item: Row, name: str, parameters: list[str]) -> str:
     value = item.get(name)
     details = label({field.rpartition(".")[2]: item.get(field) for field in parameters})
     return f"{'' if value is None else value_text(value)} {details}".strip()
 
 
-def _count(item: Answer) -> str:
-    count = item["runs"] if item["solved"] is None else f"{item['solved']}/{item['runs']}"
-    return f"{count}{'*' if item['partial'] else ''}"
+def _solved(item: Row, marked: bool) -> str:
+    if item["solved"] is None:
+        return MISSING
+    return f"{item['solved']}/{item['runs']}{'*' * (marked and item['partial'])}"
 
 
-def _mean_and_sd(item: Answer, cost: str) -> str:
+def _count(outcome: str, item: Row) -> str:
+    return str(item[outcome] or MISSING)
+
+
+def _mean(metric: Metric, item: Row) -> str:
+    doubt = "‡" * (metric.name == "test_correct_rate" and item["beats_trivial"] is False)
+    return metric_value_text(metric, item[f"{metric.name}_mean"]) + doubt
+
+
+def _mean_and_sd(item: Row, cost: str) -> str:
     mean, sd = item[f"{cost}_mean"], item[f"{cost}_sd"]
     if mean is None:
         return MISSING
@@ -139,7 +196,7 @@ def _mean_and_sd(item: Answer, cost: str) -> str:
     return text + ("†" if item["solved"] not in (None, item["runs"]) else "")
 
 
-def _median(item: Answer, cost: str) -> str:
+def _median(item: Row, cost: str) -> str:
     if item["solved"] is None or not item["runs"]:
         return MISSING
     if (median := item[f"{cost}_median"]) is not None:
@@ -148,7 +205,7 @@ def _median(item: Answer, cost: str) -> str:
     return "never" if above is None else f"> {above:.0f}"
 
 
-def _summary_notes(answer: Answer, cost: str, table: TextTable) -> list[str]:
+def _summary_notes(answer: Summary, cost: str, table: TextTable) -> list[str]:
     items, notes = answer["items"], []
     if "median" in table.header:
         notes.append(
@@ -161,6 +218,10 @@ def _summary_notes(answer: Answer, cost: str, table: TextTable) -> list[str]:
         notes.append(f"Where runs do not stop on solving, {cost} are time spent, over all runs.")
     if "ERT" in table.header:
         notes.append("ERT: expected evaluations to a solution, restarting after each failure.")
+    if any(item["beats_trivial"] is False for item in items):
+        notes.append("‡ Not shown to beat the trivial rate: always guessing the commonest class.")
+    if len(answer["sweeps"]) > 1:
+        notes.append(f"From {sweeps_text(answer['sweeps'])}.")
     if answer["pooled"]:
         notes.append(f"Rows pool runs that differ in {', '.join(answer['pooled'])}.")
     if answer["partial"]:

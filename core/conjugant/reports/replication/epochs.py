@@ -172,7 +172,7 @@ def _curve_figures(grid: Sweep) -> dict[str, Figure]:
     figures = {}
     for metric, words in (("error", "error"), ("correct_rate", "correct rate")):
         query = {"dimension": 12, "points": 400, "group_by": "optimizer,loss"}
-        figure = curves_figure(grid.ask("curves", metric=metric, **query) | {"pooled": []})
+        figure = curves_figure({**grid.ask("curves", metric=metric, **query), "pooled": []})
         title = f"Figure E.1: mean {words} at dimension 12"
         figures[f"{words.replace(' ', '-')}-curves"] = replace(figure, title=title)
     return figures
@@ -192,7 +192,9 @@ def _shape_figure() -> Figure:
 def _claims(grid: Sweep, offset: Sweep, rows: Rows) -> list[Claim]:
     claims = []
     for loss in TABLES:
-        answer = grid.ask("compare", a="optimizer=quickprop", b="optimizer=scg", loss=loss)
+        answer = grid.ask(
+            "compare", a="optimizer=quickprop", b="optimizer=scg", loss=loss, metric="evaluations"
+        )
         ratio = Estimate.of(answer["overall"], "estimate")
         rule = "Quickprop's evaluations over SCG's, paired and with unsolved runs counted, exceed 1"
         text = f"SCG is faster than Quickprop on the {loss} loss"

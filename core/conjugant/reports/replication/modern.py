@@ -21,7 +21,7 @@ def run(lab: Lab) -> Section:
         outcomes: dict[str, list[str]] = {"b": [], "a": [], "inconclusive": []}
         for rival in spec["optimizer"][1:]:
             sides = {"a": f"optimizer={rival}", "b": "optimizer=scg"}
-            overall = sweep.ask("compare", loss=loss, **sides)["overall"]
+            overall = sweep.ask("compare", loss=loss, metric="evaluations", **sides)["overall"]
             ahead = {"a": rival, "b": "scg"}.get(overall["verdict"], "?")
             rows.append(
                 ["", rival, solved[loss, rival], Estimate.of(overall, "estimate").text(2), ahead]

@@ -1,14 +1,13 @@
 """Checking a statistic's arguments, and turning its arrays into strict JSON."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from conjugant.arrays import Array
 from conjugant.errors import InvalidInput, unknown
-
-Answer: TypeAlias = dict[str, Any]
+from conjugant.results.answers import Row
 
 
 def check_choice(field: str, value: str, choices: Collection[str]) -> None:
@@ -30,7 +29,7 @@ def plain(values: Array) -> list[Any]:
     return scalars.tolist()
 
 
-def records(keys: Sequence[Mapping[str, Any]], columns: Mapping[str, Array]) -> list[Answer]:
+def records(keys: Sequence[Mapping[str, Any]], columns: Mapping[str, Array]) -> list[Row]:
     """One flat item for each key, with its entry of every column."""
     rows = zip(*map(plain, columns.values()), strict=True)
     return [
