@@ -6,7 +6,7 @@ It takes the same data and initial weights, and stops by the same rules.
 
 import numpy as np
 
-from conjugant.network.passes import split_layers
+from conjugant.network.layers import split_layers
 from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.config import size_of
 from conjugant.training.blocks import data_for, initial_weights

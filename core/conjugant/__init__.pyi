@@ -1,6 +1,8 @@
 from . import baldi_hornik as baldi_hornik
 from . import testing as testing
 from .arrays import dot as dot
+from .arrays import exp as exp
+from .arrays import log as log
 from .arrays import total as total
 from .client.client import Client as Client
 from .client.handles import Run as Run

@@ -1,20 +1,156 @@
-"""Arrays whose first axis counts the runs of a block."""
+"""Arrays whose first axis counts the runs of a block.
 
+`dot`, `total`, `exp`, `log` and `matmul` give the same bits on every processor, as NumPy's
++ − × ÷ and `sqrt` do. NumPy's own `@`, `vecdot`, `exp`, `log` and `tanh` do not.
+"""
+
+import inspect
 import math
-from functools import lru_cache
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from conjugant.compiled.expressions import Expression
+
 Array: TypeAlias = NDArray[Any]
+Column: TypeAlias = Annotated[Array, "one number for each run"]
 Mask: TypeAlias = NDArray[np.bool_]
 Scalar: TypeAlias = bool | int | float | str | None
+Formula = TypeVar("Formula", bound=Callable[..., Any])
 
-_SIMD = np.show_config("dicts").get("SIMD Extensions", {})
-VECTOR_EXTENSIONS = [*_SIMD.get("baseline", []), *_SIMD.get("found", [])]
-HAS_AVX512 = "X86_V4" in VECTOR_EXTENSIONS  # decides which of two equivalent calls is the quicker
 CACHE_LINE = 64
+
+
+def fused(formula: Formula) -> Formula:
+    """Compile a NumPy formula into one loop, at its first call.
+
+    Annotate each argument as an `Array` of doubles, a `Column`, or a `Mask` with one mark for each
+    run. They must be contiguous. The first gives the shape; others may have one row for all runs.
+    The formula may use arithmetic, comparisons, `np.where`, the functions in
+    `expressions.COMPOSED`, and `dot`, `total` and `largest`. It returns new arrays.
+    """
+    compiled: Callable[..., Any] | None = None
+
+    @wraps(formula)
+    def call(*arrays: Any) -> Any:
+        nonlocal compiled
+        if type(arrays[0]) is Expression:  # it is part of a larger formula
+            return formula(*arrays)
+        if compiled is None:
+            from conjugant.compiled.fusion import fuse
+
+            kinds = [each.annotation for each in inspect.signature(formula).parameters.values()]
+            arguments = [
+                Expression("mask" if kind == Mask else "number", is_column=kind in (Column, Mask))
+                for kind in kinds
+            ]
+            compiled = fuse(formula, arguments)
+        return compiled(*arrays)
+
+    return cast(Formula, call)
+
+
+def dense(values: Any) -> Array:
+    """As kernels take an array. Each other kind, even a read-only one, would be compiled anew."""
+    if type(values) is Expression:
+        return cast(Array, values)
+    array = np.ascontiguousarray(values, float)
+    return array if array.flags.writeable else array.copy()
+
+
+@fused
+def _total(values: Array) -> Column:
+    return cast(Any, values).apply("total")
+
+
+@fused
+def largest(values: Array) -> Column:
+    """Each run's largest value."""
+    return cast(Any, values).apply("largest")
+
+
+@fused
+def _dot(left: Array, right: Array) -> Column:
+    return _total(left * right)
+
+
+@fused
+def _exp(values: Array) -> Array:
+    return np.exp(values)
+
+
+@fused
+def _log(values: Array) -> Array:
+    return np.log(values)
+
+
+def dot(left: Any, right: Any) -> Array:
+    """Each run's inner product over all other axes, which keep length 1 so that it broadcasts.
+
+    >>> dot(np.array([[1, 2], [3, 4]]), np.array([[1, 1], [2, 0]])).tolist()
+    [[3.0], [6.0]]
+    """
+    left, right = dense(left), dense(right)
+    if type(left) is not Expression and (left.shape != right.shape or left.ndim != 2):
+        if left.ndim > 2 and left.size == right.size and len(left) == len(right):
+            return _dot(left, right.reshape(left.shape))
+        return total(left * right)
+    return _dot(left, right)
+
+
+def total(values: Any) -> Array:
+    """Each run's sum over all other axes, which keep length 1 so that it broadcasts.
+
+    >>> total(np.ones((2, 3, 4))).tolist()
+    [[[12.0]], [[12.0]]]
+    """
+    values = dense(values)
+    if type(values) is Expression or 2 <= values.ndim <= 3:
+        return _total(values)
+    if values.ndim == 1:
+        return _total(values[None])[0]
+    return _total(values.reshape(len(values), 1, -1))
+
+
+def exp(values: Any) -> Array:
+    """`np.exp` in double precision, with the same bits on every processor.
+
+    >>> exp([0, -np.inf]).tolist()
+    [1.0, 0.0]
+    """
+    return _elementwise(_exp, values)
+
+
+def log(values: Any) -> Array:
+    """`np.log` in double precision, with the same bits on every processor.
+
+    >>> log([1, 0]).tolist()
+    [0.0, -inf]
+    """
+    return _elementwise(_log, values)
+
+
+def _elementwise(function: Callable[[Array], Array], values: Any) -> Array:
+    if type(values) is Expression:
+        return function(cast(Array, values))
+    return function(dense(values).reshape(1, -1)).reshape(np.shape(values))
+
+
+def matmul(left: Array, right: Array) -> Array:
+    """`left @ right` in double precision, for two matrices or two equally long stacks of them."""
+    from conjugant.compiled import lanes, products
+
+    *stack, rows, inner = left.shape
+    if list(right.shape[:-1]) != [*stack, inner]:
+        raise ValueError(f"cannot multiply shapes {left.shape} and {right.shape}")
+    out = np.empty((*stack, rows, right.shape[-1]))
+    left, right = (dense(each).reshape(-1, *each.shape[-2:]) for each in (left, right))
+    scratch = aligned(((inner + rows) * lanes.STRIP,), float)
+    products.matmul(left, right, out.reshape(-1, *out.shape[-2:]), scratch)
+    return out
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
@@ -23,44 +159,9 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     return np.ndarray(shape, dtype, room.data, -room.ctypes.data % CACHE_LINE)
 
 
-def dot(left: Array, right: Array) -> Array:
-    """Each run's inner product over all other axes, which keep length 1 so that it broadcasts."""
-    if left.ndim > 2:
-        runs = len(left)
-        return np.vecdot(left.reshape(runs, -1), right.reshape(runs, -1))[:, None, None]
-    return np.vecdot(left, right)[..., None]
-
-
-def total(values: Array) -> Array:
-    """Each run's sum over all other axes, which keep length 1 so that it broadcasts."""
-    rows = values.reshape(len(values), 1, -1) if values.ndim > 2 else values
-    return np.add.reduce(rows, -1)[..., None]
-
-
-# In a block of few runs an epoch costs what its calls cost. These take a fifth of NumPy's own.
-def some(marks: Mask | bool) -> bool:
-    return 1 in np.asarray(marks, bool).tobytes()
-
-
-def every(marks: Mask | bool) -> bool:
-    return 0 not in np.asarray(marks, bool).tobytes()
-
-
-def where(marks: Mask, marked: Array, unmarked: Array) -> Array:
-    """`np.where` of two arrays of one shape. If the runs agree, it is one of them, not a copy."""
-    flags = marks.tobytes()
-    if 0 not in flags:
-        return marked
-    return np.where(marks, marked, unmarked) if 1 in flags else unmarked
-
-
-@lru_cache
-def constant(value: float, dtype: DTypeLike = float) -> Array:
-    """A number as an operand. NumPy would convert a Python number anew in every call."""
-    return np.broadcast_to(np.array(value, dtype), ())  # which makes it read-only
-
-
-ZERO, HALF, ONE, TWO = map(constant, (0, 0.5, 1, 2))
+def some(marks: Array | bool) -> bool:
+    """`np.any`, in a third of its time, which counts in a block of few runs."""
+    return bool(np.count_nonzero(marks))
 
 
 class Survivors:
@@ -92,5 +193,7 @@ class PerRun:
     def take_rows(self, other: "PerRun", marks: Mask) -> None:
         """Take `other`'s values for the marked runs."""
         for name, array in self._arrays():
-            mask = marks.reshape((-1,) + (1,) * (array.ndim - 1))
-            setattr(self, name, np.where(mask, getattr(other, name), array))
+            taken = getattr(other, name)
+            merged = array.astype(np.result_type(array, taken), "C")
+            np.copyto(merged, taken, where=marks.reshape((-1,) + (1,) * (array.ndim - 1)))
+            setattr(self, name, merged)

@@ -6,9 +6,8 @@ import pytest
 from conjugant import InvalidInput, testing
 from conjugant.datasets import DATASETS
 from conjugant.losses import LOSSES
-from conjugant.network import passes as network
-from conjugant.network.activations import ACTIVATIONS, DirectTanh, Tanh
 from conjugant.optimizers import OPTIMIZERS
+from conjugant.spec.settings import SETTINGS
 from tests.support.training import results_of
 
 
@@ -32,7 +31,7 @@ def test_dataset(dataset):
 
 
 @pytest.mark.parametrize("hidden", [0, 5, "5x3", "4x2x3"])
-@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("activation", SETTINGS["activation"].choices)
 @pytest.mark.parametrize(
     "loss",
     [
@@ -93,25 +92,6 @@ def test_a_run_is_bit_identical_beside_one_that_diverges():
 )
 def test_results_do_not_depend_on_the_block(spec):
     assert testing.check_independence({"seeds": 5, "max_epochs": 80} | spec)
-
-
-def test_results_do_not_depend_on_the_tile(monkeypatch):
-    whole = results_of(seeds=7, hidden="6x4", max_epochs=40)
-    monkeypatch.setattr(network, "TILE_BYTES", 25_000)
-    for tiled, wanted in zip(results_of(seeds=7, hidden="6x4", max_epochs=40), whole, strict=True):
-        assert np.array_equal(tiled.curve["loss"], wanted.curve["loss"])
-
-
-@pytest.mark.parametrize("optimizer", ["scg", "quickprop"])
-def test_the_calls_chosen_with_and_without_avx512_train_alike(optimizer, monkeypatch):
-    losses = []
-    for tanh, few_rows in ((Tanh(), 2), (DirectTanh(), 0)):
-        monkeypatch.setitem(ACTIVATIONS, "tanh", tanh)
-        monkeypatch.setattr(network, "FEW_ROWS", few_rows)
-        spec = {"optimizer": optimizer, "hidden": "6x2", "precision": "double", "max_epochs": 10}
-        testing.check_independence(spec | {"seeds": 3})
-        losses.append([each.curve["loss"] for each in results_of(**spec, seeds=3)])
-    np.testing.assert_allclose(*losses, rtol=1e-8)
 
 
 def test_a_seed_starts_every_method_from_the_same_place():

@@ -78,7 +78,7 @@ def test_a_parameter_of_the_initial_weights_keeps_each_data_set_s_own_kind():
 
 def test_the_default_run_keeps_its_key():
     """Stored runs are found by it. Only a change of numerics may alter it."""
-    assert keys({}) == {"8b19f7a5a87e0e80b48a00c2fde44a17"}
+    assert keys({}) == {"f46f96029a88ac84dbfc90cdd3480761"}
 
 
 def test_a_senseless_pair_can_be_excluded():

@@ -6,6 +6,8 @@ import site
 from pathlib import Path
 from typing import Literal
 
+from conjugant.compiled import folders
+
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",  # a head sends one report even when off
@@ -14,7 +16,7 @@ QUIET = {
     # given, this also binds every port to loopback.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
 }
-# Results are bit-identical only if no product is split over threads.
+# A worker has one core, and a plug-in's results repeat only if no product is split over threads.
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
@@ -28,7 +30,8 @@ Role = Literal["embedded", "node", "driver"]
 
 def ray_environment(folder: Path, role: Role) -> dict[str, str]:
     """Variables for a process that starts or joins Ray. `folder` is private and short-lived."""
-    variables = QUIET | ONE_THREAD | KEPT_HEAP
+    # Compiled code must outlive the private home.
+    variables = QUIET | ONE_THREAD | KEPT_HEAP | {folders.VARIABLE: str(folders.preferred_folder())}
     if role != "driver":
         variables |= private_home(folder) | {"RAY_AUTH_MODE": "token"}
     if role == "embedded":  # other users of this machine can reach loopback too

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_info
 
-from conjugant.arrays import VECTOR_EXTENSIONS, Scalar
+from conjugant.arrays import Scalar
 from conjugant.components.catalog import Catalog
 from conjugant.datasets.uploaded import uploaded
 from conjugant.results import curves
@@ -69,16 +69,18 @@ def _message(error: Exception) -> str:
 
 @cache
 def this_platform() -> dict[str, str]:
-    """All that decides the last bit of a result."""
+    """It has no effect on built-in methods, but may decide the last bit of a plug-in's results."""
+    simd = np.show_config("dicts").get("SIMD Extensions", {})
     blas = (each for each in threadpool_info() if "numpy" in each["filepath"])
     return {
         "conjugant": version("conjugant"),
         "python": platform.python_version(),
         "numpy": np.__version__,
+        "numba": version("numba"),
         "blas": ", ".join(
             f"{b['internal_api']} {b['version']} {b.get('architecture')}" for b in blas
         ),
         "system": f"{platform.system()} {platform.machine()}",
-        "simd": " ".join(VECTOR_EXTENSIONS),
+        "simd": " ".join([*simd.get("baseline", []), *simd.get("found", [])]),
         "host": platform.node(),
     }

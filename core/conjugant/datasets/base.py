@@ -37,6 +37,11 @@ class Shape(NamedTuple):
     classified: bool = True
 
 
+def standard_normal(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    """Rounded to float32's digits, as the tails' last bits depend on the system's logarithm."""
+    return rng.standard_normal(shape).astype(np.float32).astype(float)
+
+
 class Dataset(Component, ABC):
     """Makes the same data from the same generator. Its parameters are plain values."""
 

@@ -36,7 +36,10 @@ def _first_equal(bits: Array) -> Array:
     """For each row, the number of the first row with the same bits."""
     rows, width = bits.shape
     if width <= TABLED_BITS:
-        keys, first = (bits @ 2.0 ** np.arange(width)).astype(np.intp), np.full(2**width, rows)
+        keys, first = (
+            (bits @ (1.0 * (1 << np.arange(width)))).astype(np.intp),
+            np.full(2**width, rows),
+        )
         np.minimum.at(first, keys, np.arange(rows))
     else:
         packed = np.packbits(bits, axis=1)

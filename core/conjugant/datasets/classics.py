@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from conjugant.arrays import Array
 from conjugant.components.parameters import integer
 from conjugant.datasets.base import Data, Dataset, Shape, Split
 from conjugant.errors import InvalidInput
@@ -66,6 +67,14 @@ class TwoSpirals(Dataset):
         return Shape(outputs=1, train=2 * self.points)
 
     def generate(self, dimension: int, rng: np.random.Generator) -> Data:
-        angle, radius = np.linspace(0, 6 * np.pi, self.points), np.linspace(6.5, 0.5, self.points)
-        spiral = np.column_stack((radius * np.sin(angle), radius * np.cos(angle)))
+        turns, radius = np.linspace(0, 3, self.points), np.linspace(6.5, 0.5, self.points)
+        spiral = np.column_stack((radius * _sine(turns), radius * _sine(turns + 0.25)))
         return Data(Split(np.vstack((spiral, -spiral)), np.arange(2).repeat(self.points)))
+
+
+def _sine(turns: Array) -> Array:
+    """By its Taylor series, since the last bit of `np.sin` depends on the processor."""
+    angle, series = 2 * np.pi * (turns - np.rint(turns)), np.ones_like(turns)
+    for power in range(29, 1, -2):
+        series = 1 - series * angle * angle / (power * (power - 1))
+    return angle * series

@@ -2,9 +2,9 @@ from typing import Any
 
 import numpy as np
 
-from conjugant.arrays import Array
+from conjugant.arrays import Array, dot, matmul
 from conjugant.components.parameters import integer, real
-from conjugant.datasets.base import Data, Dataset, Shape, Split
+from conjugant.datasets.base import Data, Dataset, Shape, Split, standard_normal
 from conjugant.errors import InvalidInput
 
 WIDEST_NOISE = 16.0  # far past where clipping has put every point in a corner
@@ -39,7 +39,7 @@ class GaussianClusters(Dataset):
     def generate(self, dimension: int, rng: np.random.Generator) -> Data:
         centres = rng.random((self.centres, dimension))
         own = rng.permutation(np.arange(self.centres).repeat(self.distortions))
-        noise = rng.standard_normal((len(own), dimension))
+        noise = standard_normal(rng, (len(own), dimension))
         points = np.clip(centres[own] + self._width(centres, own, noise) * noise, 0, 1)
         shape = self.shape(dimension)
         cuts = [shape.train, shape.train + shape.validation]
@@ -50,11 +50,12 @@ class GaussianClusters(Dataset):
     def _width(self, centres: Array, own: Array, noise: Array) -> float:
         """Bisect for a width of this very noise that gives the stated overlap."""
         wanted, low, high = round(self.overlap * len(own)), 0.0, WIDEST_NOISE
-        home, half_squares = centres[own], np.vecdot(centres, centres) / 2
+        home, half_squares = centres[own].T.copy(), dot(centres, centres) / 2
+        noise = noise.T.copy()
         for _ in range(40):
             width = (low + high) / 2
-            closeness = np.clip(home + width * noise, 0, 1) @ centres.T - half_squares
-            strays = np.count_nonzero(closeness.argmax(axis=1) != own)
+            closeness = matmul(centres, np.clip(home + width * noise, 0, 1)) - half_squares
+            strays = np.count_nonzero(closeness.argmax(axis=0) != own)
             if strays == wanted:
                 break
             low, high = (width, high) if strays < wanted else (low, width)

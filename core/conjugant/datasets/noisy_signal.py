@@ -4,9 +4,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import AfterValidator
 
-from conjugant.arrays import Array
+from conjugant.arrays import Array, dot, matmul
 from conjugant.components.parameters import Parameter, as_meant, flag, integer
-from conjugant.datasets.base import Data, Dataset, Shape, Split
+from conjugant.datasets.base import Data, Dataset, Shape, Split, standard_normal
 from conjugant.errors import InvalidInput
 
 
@@ -60,10 +60,20 @@ class NoisySignal(Dataset):
         signal, noise, validation_noise = self._modes().values()
         splits = []
         for noise_variances in (noise, validation_noise):
-            draws = rng.standard_normal((self.samples, 2 * dimension))
+            draws = standard_normal(rng, (self.samples, 2 * dimension))
             if self.exact:  # centred and orthogonal columns of mean square 1
-                draws = np.linalg.qr(draws - draws.mean(axis=0)).Q * np.sqrt(self.samples)
+                draws = _orthonormal((draws - draws.mean(axis=0)).T).T * np.sqrt(self.samples)
             clean = draws[:, :dimension] * np.sqrt(signal)
             noisy = clean + draws[:, dimension:] * np.sqrt(noise_variances)
             splits.append(Split(noisy, targets=clean))
         return Data(splits[0], splits[1])
+
+
+def _orthonormal(vectors: Array) -> Array:
+    """Gram–Schmidt on the rows, since the last bits of LAPACK's QR depend on the processor."""
+    basis = vectors.copy()
+    for index, vector in enumerate(basis):
+        for _ in range(2 if index else 0):  # the second time removes what rounding left
+            vector -= matmul(dot(basis[:index], vector).T, basis[:index])[0]
+        vector /= np.sqrt(dot(vector, vector))
+    return basis

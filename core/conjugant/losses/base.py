@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from conjugant.arrays import Array, Mask, PerRun, Survivors, dot
 from conjugant.components.base import Component
-from conjugant.network.activations import Activation
+from conjugant.network.outputs import Output
 
 
 @dataclass
@@ -17,11 +17,13 @@ class Fit:
 
     outputs: Array
     errors: Array  # output − target
-    activation: Activation
+    activation: Output
     net: Array | None = None  # the output units' net inputs, for a loss that is `on_net_input`
+    squares: Any = None  # each run's Σ e², which is worked out unless it is given
 
     def __post_init__(self) -> None:
-        self.squares = dot(self.errors, self.errors)  # each run's Σ e²
+        if self.squares is None:
+            self.squares = dot(self.errors, self.errors)
 
     @property
     def targets(self) -> Array:
@@ -45,8 +47,6 @@ class Loss(Component, PerRun, ABC):
     needs_classes: ClassVar[bool] = False
     # Whether gradient and curvature are taken by the net inputs rather than by the outputs.
     on_net_input: ClassVar[bool] = False
-    # Whether `adapt` reads the largest error, which costs a pass over the outputs.
-    watches_errors: ClassVar[bool] = False
 
     @abstractmethod
     def evaluate(self, fit: Fit) -> tuple[Array, Array]:

@@ -1,29 +1,34 @@
 import numpy as np
 
-from conjugant.arrays import HALF, TWO, Array, Mask, dot, some, total
+from conjugant.arrays import Array, Column, Mask, dot, exp, fused, some, total
 from conjugant.components.parameters import real
 from conjugant.losses.base import Fit, Loss
+
+
+@fused
+def _evaluate(errors: Array, alpha: Column, beta: Column) -> tuple[Array, Column, Array]:
+    terms = exp(alpha * (errors * errors - beta * beta))
+    return terms, total(terms) / 2, alpha * errors * terms
+
+
+@fused
+def _curvature(errors: Array, terms: Array, move: Array, alpha: Column) -> Column:
+    return alpha * dot(terms * (1 + 2 * alpha * errors * errors), move * move)
 
 
 class Exponential(Loss):
     """Møller's ½ Σ exp(α(e² − β²)), which presses hardest on the largest errors (thesis, E.9)."""
 
     name = "exponential"
-    watches_errors = True
     alpha: Array = real(1, "Steepness.", gt=0)
     beta: Array = real(0.9, "Tolerated error; halves whenever every error is within it.", ge=0)
 
     def evaluate(self, fit: Fit) -> tuple[Array, Array]:
-        gradient = self.alpha * fit.errors
-        self.terms = terms = gradient * fit.errors
-        terms -= self.alpha * np.square(self.beta)
-        gradient *= np.exp(terms, terms)
-        return total(terms) * HALF, gradient
+        self.terms, value, gradient = _evaluate(fit.errors, self.alpha, self.beta)
+        return value, gradient
 
     def curvature(self, fit: Fit, move: Array) -> Array:
-        weighted = self.terms * move
-        steepening = TWO * self.alpha * dot(weighted * fit.errors, move * fit.errors)
-        return self.alpha * (dot(weighted, move) + steepening)
+        return _curvature(fit.errors, self.terms, move, self.alpha)
 
     def adapt(self, epoch: int, largest_error: Array) -> Mask:
         within = largest_error <= self.beta

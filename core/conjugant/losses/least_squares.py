@@ -1,4 +1,4 @@
-from conjugant.arrays import HALF, Array, dot
+from conjugant.arrays import Array, dot
 from conjugant.losses.base import Fit, Loss
 
 
@@ -8,7 +8,7 @@ class LeastSquares(Loss):
     name = "least_squares"
 
     def evaluate(self, fit: Fit) -> tuple[Array, Array]:
-        return fit.squares * HALF, fit.errors
+        return fit.squares / 2, fit.errors
 
     def curvature(self, fit: Fit, move: Array) -> Array:
         return dot(move, move)

@@ -1,8 +1,18 @@
 import numpy as np
 
-from conjugant.arrays import Array, Mask, dot
+from conjugant.arrays import Array, Column, Mask, dot, fused
 from conjugant.components.parameters import integer, real
 from conjugant.losses.base import Fit, Loss
+
+
+@fused
+def _discount(
+    outputs: Array, errors: Array, midpoint: Column, gamma: Column, values: Array
+) -> tuple[Array, Column]:
+    """The values times γ where output and target lie on one side, and Σ discounted × plain."""
+    agree = (outputs - midpoint) * (outputs - errors - midpoint) > 0
+    discounted = np.where(agree, gamma * values, values)
+    return discounted, dot(discounted, values)
 
 
 class MakramEbeid(Loss):
@@ -16,17 +26,16 @@ class MakramEbeid(Loss):
     rise: Array = real(0.1, "What γ gains at each change.", ge=0, le=1)
     every: int = integer(100, "Epochs between changes.", ge=1)
 
-    def _weights(self, fit: Fit) -> Array:
-        midpoint = fit.activation.midpoint
-        agree = (fit.outputs - midpoint) * (fit.targets - midpoint) > 0
-        return 1 - agree * (1 - self.gamma)
+    def _discounted(self, fit: Fit, values: Array) -> tuple[Array, Column]:
+        midpoint = np.array([fit.activation.midpoint])
+        return _discount(fit.outputs, fit.errors, midpoint, self.gamma, values)
 
     def evaluate(self, fit: Fit) -> tuple[Array, Array]:
-        gradient = self._weights(fit) * fit.errors
-        return dot(gradient, fit.errors) / 2, gradient
+        gradient, squares = self._discounted(fit, fit.errors)
+        return squares / 2, gradient
 
     def curvature(self, fit: Fit, move: Array) -> Array:
-        return dot(self._weights(fit) * move, move)
+        return self._discounted(fit, move)[1]
 
     def adapt(self, epoch: int, largest_error: Array) -> Mask | bool:
         if epoch == 0 or epoch % self.every:

@@ -1,8 +1,25 @@
 import numpy as np
 
-from conjugant.arrays import HALF, ONE, TWO, Array, constant, dot
+from conjugant.arrays import Array, Column, dot, fused
 from conjugant.components.parameters import real
 from conjugant.losses.base import Fit, Loss
+
+
+@fused
+def _evaluate(errors: Array, squares: Column, count: Column, eta: Column) -> tuple[Column, Array]:
+    spread = errors * errors - squares / count
+    return (squares + eta * dot(spread, spread)) / 2, errors * (1 + 2 * eta * spread)
+
+
+@fused
+def _curvature(errors: Array, squares: Column, count: Column, eta: Column, move: Array) -> Column:
+    spread, along = errors * errors - squares / count, errors * move
+    centred = dot(along, along) - np.square(dot(errors, move)) / count
+    return dot(move, move) + 2 * eta * (dot(spread, move * move) + 2 * centred)
+
+
+def _count(fit: Fit) -> Column:
+    return np.array([float(fit.errors[0].size)])
 
 
 class MinVariance(Loss):
@@ -14,14 +31,7 @@ class MinVariance(Loss):
     eta: Array = real(1.5, "Weight of the variance of the squared errors.", ge=0)
 
     def evaluate(self, fit: Fit) -> tuple[Array, Array]:
-        self.spread = np.square(fit.errors)
-        self.spread -= fit.squares / constant(fit.errors[0].size)
-        gradient = self.spread * (TWO * self.eta)
-        gradient += ONE
-        gradient *= fit.errors
-        return (fit.squares + self.eta * dot(self.spread, self.spread)) * HALF, gradient
+        return _evaluate(fit.errors, fit.squares, _count(fit), self.eta)
 
     def curvature(self, fit: Fit, move: Array) -> Array:
-        along, moved = fit.errors * move, np.square(move)
-        centred = dot(along, along) - np.square(dot(fit.errors, move)) / constant(along[0].size)
-        return dot(move, move) + TWO * self.eta * (dot(self.spread, moved) + TWO * centred)
+        return _curvature(fit.errors, fit.squares, _count(fit), self.eta, move)

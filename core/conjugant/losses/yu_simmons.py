@@ -1,8 +1,16 @@
 import numpy as np
 
-from conjugant.arrays import Array, Mask, dot, total
+from conjugant.arrays import Array, Column, Mask, dot, fused, total
 from conjugant.components.parameters import flag, real
 from conjugant.losses.base import Fit, Loss
+
+
+@fused
+def _outside(errors: Array, epsilon: Column, values: Array) -> tuple[Array, Column, Column]:
+    """The values whose errors exceed ε and else 0, their sum of squares, and their number."""
+    outside = np.abs(errors) > epsilon
+    kept = values * outside
+    return kept, dot(kept, kept), total(outside)
 
 
 class YuSimmons(Loss):
@@ -11,19 +19,17 @@ class YuSimmons(Loss):
     """
 
     name = "yu_simmons"
-    watches_errors = True
     epsilon: Array = real(0.5, "The first ε.", ge=0)
     shrink: Array = real(0.5, "The factor on ε whenever every error is within it.", gt=0, lt=1)
     continuous: bool = flag(False, "Møller's variant, which subtracts ε² to remove the jump.")
 
     def evaluate(self, fit: Fit) -> tuple[Array, Array]:
-        outside = np.abs(fit.errors) > self.epsilon
-        gradient = fit.errors * outside
-        jumps = total(outside) * self.epsilon**2 if self.continuous else 0
-        return (dot(gradient, gradient) - jumps) / 2, gradient
+        gradient, squares, count = _outside(fit.errors, self.epsilon, fit.errors)
+        jumps = count * self.epsilon**2 if self.continuous else 0
+        return (squares - jumps) / 2, gradient
 
     def curvature(self, fit: Fit, move: Array) -> Array:
-        return dot(move * (np.abs(fit.errors) > self.epsilon), move)
+        return _outside(fit.errors, self.epsilon, move)[1]
 
     def adapt(self, epoch: int, largest_error: Array) -> Mask:
         within = largest_error < self.epsilon

@@ -1,111 +1,105 @@
-"""Activation functions, with derivatives written in terms of their outputs.
+"""Activation functions and their derivatives.
 
-With AVX2, NumPy's `exp` takes half the time of its `tanh`, so both sigmoids are built on it. The
-exponential is taken in the net input's precision and the rest in the output's: a single-precision
-net input then gives a double-precision output that saturates no earlier than in double throughout.
+Each is written once, in NumPy. The kernels compile these formulas, and a trained model runs them
+as they stand.
 """
 
+import math
 from abc import ABC, abstractmethod
-from typing import TypeAlias
 
 import numpy as np
 
-from conjugant.arrays import HAS_AVX512, Array, constant
-
-Offset: TypeAlias = Array | float  # one for each run, or one for all
+from conjugant.arrays import Array
 
 
 class Activation(ABC):
-    low = -1.0  # the target for "not this class"; the other target is 1
-    gain = 1.0  # `apply` takes the net input times this, which the weights carry at no cost
-
-    @property
-    def midpoint(self) -> float:
-        return (self.low + 1) / 2
+    # Whether the derivatives take the net inputs, which must then be kept, or the outputs.
+    needs_net = False
 
     @abstractmethod
-    def apply(self, gained: Array, double: bool = False) -> Array:
-        """f(net) in the place of `gained`, which is `gain` × net, or as a new array of doubles."""
+    def apply(self, net: Array) -> Array: ...
 
     @abstractmethod
-    def slope(self, outputs: Array, out: Array | None = None, offset: Offset = 0.0) -> Array:
-        """f′ + offset."""
+    def slope(self, kept: Array) -> Array | float:
+        """The first derivative by the net input."""
 
-    @abstractmethod
-    def bend(self, outputs: Array, factor: Array, out: Array | None = None) -> Array:
-        """−f″/2f′ × factor. For tanh that ratio is the output itself."""
-
-
-def _operand(value: Offset, like: Array) -> Array:
-    return constant(value, like.dtype) if isinstance(value, float) else value
-
-
-def _sigmoid(height: float, gained: Array, double: bool) -> Array:
-    """height / (1 + exp(gained))."""
-    np.exp(gained, gained)
-    work = gained.astype(float) if double else gained
-    work += constant(1, work.dtype)
-    return np.divide(constant(height, work.dtype), work, work)
+    def second_derivative(self, kept: Array) -> Array | float:
+        return 0.0
 
 
 class Tanh(Activation):
-    gain = 2.0
+    def apply(self, net: Array) -> Array:
+        return np.tanh(net)
 
-    def apply(self, gained: Array, double: bool = False) -> Array:
-        work = _sigmoid(2, gained, double)
-        return np.subtract(constant(1, work.dtype), work, work)
+    def slope(self, outputs: Array) -> Array:
+        return 1 - outputs * outputs
 
-    def slope(self, outputs: Array, out: Array | None = None, offset: Offset = 0.0) -> Array:
-        squares = np.square(outputs, out)
-        return np.subtract(_operand(1 + offset, squares), squares, squares)
-
-    def bend(self, outputs: Array, factor: Array, out: Array | None = None) -> Array:
-        return np.multiply(outputs, factor, out)
-
-
-class DirectTanh(Tanh):
-    """With AVX-512 NumPy's `tanh` is the quicker, so hidden units use it."""
-
-    gain = 1.0
-
-    def apply(self, gained: Array, double: bool = False) -> Array:
-        if double:
-            return super().apply(np.add(gained, gained, gained), double)
-        return np.tanh(gained, gained)
+    def second_derivative(self, outputs: Array) -> Array:
+        return -2 * outputs * self.slope(outputs)
 
 
 class Logistic(Activation):
-    low = 0.0
-    gain = -1.0
+    def apply(self, net: Array) -> Array:
+        return 1 / (1 + np.exp(-net))
 
-    def apply(self, gained: Array, double: bool = False) -> Array:
-        return _sigmoid(1, gained, double)
+    def slope(self, outputs: Array) -> Array:
+        return outputs * (1 - outputs)
 
-    def slope(self, outputs: Array, out: Array | None = None, offset: Offset = 0.0) -> Array:
-        slope = np.subtract(constant(1, outputs.dtype), outputs, out)
-        slope *= outputs
-        return np.add(slope, _operand(offset, slope), slope)
-
-    def bend(self, outputs: Array, factor: Array, out: Array | None = None) -> Array:
-        ratio = np.subtract(outputs, constant(0.5, outputs.dtype), out)
-        return np.multiply(ratio, factor, ratio)
+    def second_derivative(self, outputs: Array) -> Array:
+        return (1 - 2 * outputs) * self.slope(outputs)
 
 
 class Linear(Activation):
-    def apply(self, gained: Array, double: bool = False) -> Array:
-        return gained.astype(float) if double else gained
+    def apply(self, net: Array) -> Array:
+        return net
 
-    def slope(self, outputs: Array, out: Array | None = None, offset: Offset = 0.0) -> Array:
-        slope = np.empty_like(outputs) if out is None else out
-        slope[...] = 1 + offset
-        return slope
+    def slope(self, outputs: Array) -> float:
+        return 1.0
 
-    def bend(self, outputs: Array, factor: Array, out: Array | None = None) -> Array:
-        return np.multiply(factor, 0.0, out)
+
+class ReLU(Activation):
+    def apply(self, net: Array) -> Array:
+        return np.maximum(net, 0)
+
+    def slope(self, outputs: Array) -> Array:
+        return np.where(outputs > 0, 1.0, 0.0)
+
+
+class GELU(Activation):
+    """x (1 + tanh u)/2 with u = √(2/π)(x + 0.044715 x³).
+
+    D. Hendrycks and K. Gimpel, "Gaussian error linear units", 2016: their form with tanh.
+    """
+
+    needs_net = True
+    LINEAR = math.sqrt(2 / math.pi)
+    CUBIC = 0.044715 * LINEAR
+
+    def _gate(self, net: Array) -> tuple[Array, Array]:
+        """tanh u, and u′."""
+        square = net * net
+        gate = np.tanh(net * (self.LINEAR + self.CUBIC * square))
+        return gate, self.LINEAR + 3 * self.CUBIC * square
+
+    def apply(self, net: Array) -> Array:
+        return 0.5 * net * (1 + self._gate(net)[0])
+
+    def slope(self, net: Array) -> Array:
+        gate, rate = self._gate(net)
+        return 0.5 * (1 + gate + (1 - gate * gate) * net * rate)
+
+    def second_derivative(self, net: Array) -> Array:
+        gate, rate = self._gate(net)
+        gate_slope = 1 - gate * gate
+        return (
+            gate_slope * (rate + 3 * self.CUBIC * net * net) - gate_slope * gate * net * rate * rate
+        )
 
 
 ACTIVATIONS: dict[str, Activation] = {
-    "tanh": DirectTanh() if HAS_AVX512 else Tanh(),
+    "tanh": Tanh(),
     "logistic": Logistic(),
     "linear": Linear(),
+    "relu": ReLU(),
+    "gelu": GELU(),
 }

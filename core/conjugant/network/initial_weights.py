@@ -8,7 +8,12 @@ import numpy as np
 from conjugant.arrays import Array
 from conjugant.components.base import Component
 from conjugant.components.parameters import real
-from conjugant.network.passes import layer_shapes
+from conjugant.network.layers import layer_shapes
+
+
+def _uniform(rng: np.random.Generator, scale: float, shape: tuple[int, int]) -> Array:
+    """`rng.uniform` rounds once or twice, depending on how NumPy was built."""
+    return rng.random(shape) * (2 * scale) - scale
 
 
 class Init(Component, ABC):
@@ -29,7 +34,7 @@ class Uniform(Init):
     scale: float = real(0.5, "Half the width of the range.", ge=0, le=1e6)
 
     def layer(self, rng: np.random.Generator, shape: tuple[int, int]) -> Array:
-        return rng.uniform(-self.scale, self.scale, shape)
+        return _uniform(rng, self.scale, shape)
 
 
 class FanIn(Init):
@@ -39,7 +44,7 @@ class FanIn(Init):
     scale: float = real(1, "Half the width of the range for a unit with one input.", ge=0, le=1e6)
 
     def layer(self, rng: np.random.Generator, shape: tuple[int, int]) -> Array:
-        return rng.uniform(-self.scale, self.scale, shape) / np.sqrt(shape[1])
+        return _uniform(rng, self.scale, shape) / np.sqrt(shape[1])
 
 
 class Diagonal(Init):

@@ -13,7 +13,7 @@ import numpy as np
 from conjugant.arrays import Array
 from conjugant.errors import InvalidInput
 from conjugant.network.activations import ACTIVATIONS
-from conjugant.network.passes import Network
+from conjugant.network.outputs import OUTPUTS
 
 if TYPE_CHECKING:
     from conjugant.tables.options import ReadOptions
@@ -60,23 +60,24 @@ class Model:
         net, outputs = self._forward(inputs, reading)
         if self.classes is None:
             return outputs.T * self.scale + self.shift
-        above = outputs[0] > ACTIVATIONS[self.activation].midpoint
+        above = outputs[0] > OUTPUTS[self.activation].midpoint
         return np.array(self.classes)[net.argmax(axis=0) if len(net) > 1 else above.astype(int)]
 
     def _forward(self, inputs: Any, reading: "ReadOptions | None" = None) -> tuple[Array, Array]:
         matrix = (
             self._prepared(inputs, reading) if self.preparation else as_matrix(inputs, "inputs")
         )
-        layers = [self.weights[0].shape[1] - 1, *map(len, self.weights)]
-        if matrix.shape[1] != layers[0]:
-            raise InvalidInput(
-                f"has {matrix.shape[1]} columns; the network has {layers[0]}", "inputs"
-            )
-        activation = ACTIVATIONS[self.activation]
-        flat = np.concatenate([layer.ravel() for layer in self.weights])
+        if matrix.shape[1] != (width := self.weights[0].shape[1] - 1):
+            raise InvalidInput(f"has {matrix.shape[1]} columns; the network has {width}", "inputs")
+        # In NumPy, so that nothing is compiled. It agrees with training to within rounding.
         with np.errstate(all="ignore"):
-            [gained] = Network(layers, activation, [matrix], 1, self.dtype).forward(flat[None])
-            return gained / activation.gain, activation.apply(gained, double=True)
+            values = matrix.T.astype(self.dtype)
+            for layer in self.weights:
+                weights = layer.astype(self.dtype)
+                net = weights[:, :-1] @ values + weights[:, -1:]
+                values = ACTIVATIONS[self.activation].apply(net)
+            net = net.astype(float)
+            return net, OUTPUTS[self.activation].apply(net)
 
     def _prepared(self, rows: Any, reading: "ReadOptions | None") -> Array:
         from conjugant.tables.reader import frame_to_bytes, read_inputs

@@ -1,9 +1,28 @@
 import numpy as np
 
-from conjugant.arrays import Array
+from conjugant.arrays import Array, Column, fused
 from conjugant.components.parameters import real
 from conjugant.optimizers.base import Optimizer
 from conjugant.optimizers.objective import Objective, Point
+
+
+@fused
+def _update(
+    weights: Array,
+    gradient: Array,
+    mean: Array,
+    mean_square: Array,
+    beta_1: Column,
+    beta_2: Column,
+    bias_1: Column,
+    bias_2: Column,
+    learning_rate: Column,
+    eps: Column,
+) -> tuple[Array, Array, Array]:
+    mean = beta_1 * mean + (1 - beta_1) * gradient
+    mean_square = beta_2 * mean_square + (1 - beta_2) * gradient * gradient
+    scale = np.sqrt(mean_square * (1 / (1 - bias_2))) + eps
+    return weights - learning_rate / (1 - bias_1) * mean / scale, mean, mean_square
 
 
 class Adam(Optimizer):
@@ -25,8 +44,10 @@ class Adam(Optimizer):
         self.bias_1 = self.bias_2 = np.ones_like(here.value)
 
     def propose(self, here: Point, objective: Objective) -> Array:
-        self.mean = self.beta_1 * self.mean + (1 - self.beta_1) * here.gradient
-        self.mean_square = self.beta_2 * self.mean_square + (1 - self.beta_2) * here.gradient**2
         self.bias_1, self.bias_2 = self.bias_1 * self.beta_1, self.bias_2 * self.beta_2
-        scale = np.sqrt(self.mean_square / (1 - self.bias_2)) + self.eps
-        return here.weights - self.learning_rate / (1 - self.bias_1) * self.mean / scale
+        state = here.weights, here.gradient, self.mean, self.mean_square
+        decays = self.beta_1, self.beta_2, self.bias_1, self.bias_2
+        weights, self.mean, self.mean_square = _update(
+            *state, *decays, self.learning_rate, self.eps
+        )
+        return weights

@@ -1,9 +1,32 @@
 import numpy as np
 
-from conjugant.arrays import ZERO, Array, some
+from conjugant.arrays import Array, Column, fused
 from conjugant.components.parameters import flag, real
 from conjugant.optimizers.base import Optimizer
 from conjugant.optimizers.objective import Objective, Point
+
+
+@fused
+def _update(
+    weights: Array,
+    gradient: Array,
+    last_step: Array,
+    last_slope: Array,
+    divisor: Array,
+    epsilon: Column,
+    mu: Column,
+    decay: Column,
+) -> tuple[Array, Array, Array]:
+    slope, heading = -gradient - decay * weights, np.sign(last_step)
+    now, before = heading * slope, heading * last_slope  # slopes along the last step
+
+    # Two equal slopes have no parabola, and one that keeps over μ/(1 + μ) would outgrow μ.
+    parabola = np.where(now == before, 0, now / (before - now))
+    growth = np.where(now > before * (mu / (1 + mu)), mu, parabola)
+
+    # With no last step `now` is 0, so this is then a plain gradient step.
+    step = growth * last_step + epsilon / divisor * slope * (now >= 0)
+    return weights + step, step, slope
 
 
 class Quickprop(Optimizer):
@@ -19,30 +42,14 @@ class Quickprop(Optimizer):
     prime_offset: Array = real(0.1, "Added to the activation's derivative.", ge=0)
     split_epsilon: bool = flag(True, "Divide ε by the unit's fan-in, bias included.")
 
-    rate: Array | None = None  # ε for each weight
-
     def slope_offset(self) -> Array:
         return self.prime_offset
 
     def start(self, here: Point) -> None:
         self.step = self.slope = np.zeros(here.weights.shape)
-        self.steep = self.mu / (1 + self.mu)  # a slope that keeps more would outgrow μ
 
     def propose(self, here: Point, objective: Objective) -> Array:
-        if self.rate is None:
-            self.rate = self.epsilon / objective.fan_in if self.split_epsilon else self.epsilon
-        slope = -here.gradient
-        if some(self.decay):
-            slope -= self.decay * here.weights
-        heading = np.sign(self.step)
-        now, before = heading * slope, heading * self.slope  # slopes along the last step
-
-        # Two equal slopes have no parabola: the infinite divisor leaves that term out.
-        drop = before - now
-        np.putmask(drop, now == before, np.inf)
-        growth = np.where(now > before * self.steep, self.mu, now / drop)
-
-        # With no last step `now` is 0, so this is then a plain gradient step.
-        self.step = growth * self.step + self.rate * slope * (now >= ZERO).astype(float)
-        self.slope = slope
-        return here.weights + self.step
+        divisor = objective.fan_in if self.split_epsilon else np.ones(here.weights.shape[1])
+        state = here.weights, here.gradient, self.step, self.slope
+        weights, self.step, self.slope = _update(*state, divisor, self.epsilon, self.mu, self.decay)
+        return weights

@@ -1,9 +1,28 @@
 import numpy as np
 
-from conjugant.arrays import Array
+from conjugant.arrays import Array, Column, fused
 from conjugant.components.parameters import real
 from conjugant.optimizers.base import Optimizer
 from conjugant.optimizers.objective import Objective, Point
+
+
+@fused
+def _update(
+    weights: Array,
+    gradient: Array,
+    size: Array,
+    last_sign: Array,
+    increase: Column,
+    decrease: Column,
+    min_step: Column,
+    max_step: Column,
+) -> tuple[Array, Array, Array]:
+    sign = np.sign(gradient)
+    held, flipped = sign * last_sign > 0, sign * last_sign < 0
+    factor = np.where(held, increase, np.where(flipped, decrease, 1))
+    size = np.minimum(np.maximum(size * factor, min_step), max_step)
+    sign = np.where(flipped, 0, sign)  # after a flip the weight rests for one epoch
+    return weights - sign * size, size, sign
 
 
 class Rprop(Optimizer):
@@ -24,9 +43,7 @@ class Rprop(Optimizer):
         self.sign = np.zeros_like(here.weights)
 
     def propose(self, here: Point, objective: Objective) -> Array:
-        sign = np.sign(here.gradient)
-        held, flipped = sign * self.sign > 0, sign * self.sign < 0
-        factor = 1 + held * (self.increase - 1) + flipped * (self.decrease - 1)
-        self.size = np.minimum(np.maximum(self.size * factor, self.min_step), self.max_step)
-        self.sign = sign * ~flipped  # after a flip the weight rests for one epoch
-        return here.weights - self.sign * self.size
+        state = here.weights, here.gradient, self.size, self.sign
+        limits = self.increase, self.decrease, self.min_step, self.max_step
+        weights, self.size, self.sign = _update(*state, *limits)
+        return weights

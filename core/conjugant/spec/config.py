@@ -14,7 +14,7 @@ from conjugant.components.base import VERSION_KEYS
 from conjugant.components.catalog import FAMILIES, Catalog
 from conjugant.datasets.base import Data, Shape
 from conjugant.errors import InvalidInput
-from conjugant.network.passes import layer_shapes
+from conjugant.network.layers import layer_shapes
 from conjugant.spec.axes import component_axis
 from conjugant.spec.settings import (
     MOST_RUN_BYTES,
@@ -27,7 +27,7 @@ Config: TypeAlias = dict[str, Any]
 
 # Raise this with any change to the engine that alters results; a component has `numerics` of its
 # own. Old runs are then kept, but not reused.
-NUMERICS = 2
+NUMERICS = 3
 EPOCH_BYTES = 96  # of a curve while it is in training
 UPLOADED = "data-"  # how the version of an uploaded data set begins
 
@@ -59,7 +59,7 @@ class Size:
     def working_bytes(self, config: Config) -> int:
         """A generous bound on the arrays of one run, apart from its data and its curve."""
         item = 4 if config["precision"] == "single" else 8
-        activities = self.patterns * (5 * item * sum(self.layers[1:-1]) + 64 * self.layers[-1])
+        activities = self.patterns * (2 * item * sum(self.layers[1:-1]) + 96 * self.layers[-1])
         vectors = 16 + 2 * config["optimizer"].get("memory", 0)
         return int(activities + 8 * vectors * self.weights)
 

@@ -7,6 +7,7 @@ from pydantic import AfterValidator
 
 from conjugant.components.parameters import Parameter, choice, integer
 from conjugant.network.activations import ACTIVATIONS
+from conjugant.network.outputs import OUTPUTS
 from conjugant.results.metrics import MOST_EPOCHS
 
 MOST_RUNS = 5_000_000
@@ -38,7 +39,9 @@ SETTINGS: dict[str, Parameter] = {
         'Hidden units: 12, "16x8" for two layers, 0 for none.',
         Annotated[int | str, AfterValidator(_spell_hidden)],
     ),
-    "activation": choice(None, "Of hidden and output units.", tuple(ACTIVATIONS)),
+    "activation": choice(
+        None, "Of hidden and output units.", tuple(name for name in ACTIVATIONS if name in OUTPUTS)
+    ),
     "data_seed": integer(None, "One fixed data set for all seeds. Unset, data follows the seed."),
     "max_epochs": integer(2000, "The budget of a run.", le=MOST_EPOCHS),
     "stop": choice(

@@ -11,9 +11,9 @@ from cachetools import LRUCache, cached
 from conjugant.arrays import Array
 from conjugant.components.catalog import Catalog
 from conjugant.datasets.base import Data, Split
-from conjugant.network.activations import ACTIVATIONS
+from conjugant.network.layers import split_layers
 from conjugant.network.model import Model
-from conjugant.network.passes import split_layers
+from conjugant.network.outputs import OUTPUTS
 from conjugant.optimizers.base import Optimizer
 from conjugant.results.curves import COLUMNS, to_single
 from conjugant.results.metrics import Baseline
@@ -24,10 +24,10 @@ from conjugant.training.nearest_neighbour import nearest_neighbour
 from conjugant.training.network_objective import NetworkObjective
 from conjugant.training.result import Result
 from conjugant.training.returned import one_a_run
-from conjugant.training.scoring import Scorer
+from conjugant.training.scoring import Architecture, Scorer
 
 DATA_STREAM, WEIGHT_STREAM = 0, 1
-BLOCK_BYTES = 10 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
+BLOCK_BYTES = 30 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
 SHARED_DATA_BYTES = 2**20  # larger data is never copied for each run of a block
 # NumPy copies rows shorter than this through a buffer when it broadcasts, at twice the cost.
 BUFFERED_ITEMS = 1024
@@ -113,15 +113,12 @@ def assemble(
         for family, axes in (("optimizer", 2), ("loss", 3))
     )
     single = first["precision"] == "single" and not optimizer.needs_double()
-
-    def scorer(splits: list[Split]) -> Scorer:
-        activation = ACTIVATIONS[first["activation"]]
-        dtype = np.float32 if single else np.float64
-        return Scorer(size.layers, activation, splits, [each.train for each in data], dtype)
-
-    train = scorer([each.train for each in data])
+    dtype, activation = "float32" if single else "float64", first["activation"]
+    architecture = Architecture(size.layers, activation, OUTPUTS[activation], dtype)
+    training = [each.train for each in data]
     validating = [each.validation for each in data if each.validation]
-    validation = scorer(validating) if validating else None
+    train = Scorer(architecture, training, training)
+    validation = Scorer(architecture, validating, training, True) if validating else None
     if (offset := optimizer.slope_offset()) is not None:
         offset = one_a_run(offset, len(configs), optimizer, "slope_offset", shared=True)
     return NetworkObjective(loss, train, validation, offset), optimizer
@@ -164,10 +161,8 @@ def _result(
         if (data.validation or "validation" not in name) and (train.classified or not is_rate):
             curve[name] = history[row] if is_rate else rounded[row]
 
-    dtype = train.network.dtype
-
     def scorer(split: Split) -> Scorer:
-        return Scorer(size.layers, train.activation, [split], [data.train], dtype)
+        return Scorer(train.architecture, [split], [data.train], forward_only=True)
 
     run = TrainedRun(
         curve, ending.seconds, ending.best_epoch, baseline, data, ending.weights, scorer
@@ -176,5 +171,7 @@ def _result(
     if classes is None and data.train.targets is None:
         classes = tuple(range(max(2, size.layers[-1])))
     weights = split_layers(ending.weights, size.layers)
-    model = Model(weights, config["activation"], dtype.name, classes, data.preparation)
+    model = Model(
+        weights, config["activation"], train.architecture.dtype, classes, data.preparation
+    )
     return Result(ending.outcome, curve, model, run.metrics())

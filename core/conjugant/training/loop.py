@@ -9,21 +9,21 @@ from time import perf_counter
 
 import numpy as np
 
-from conjugant.arrays import Array, Mask, PerRun, Survivors, every, some
+from conjugant.arrays import Array, Column, Mask, PerRun, Survivors, dot, fused, some, total
 from conjugant.optimizers.base import Optimizer
 from conjugant.optimizers.objective import Point
 from conjugant.results.curves import COLUMNS
 from conjugant.training.network_objective import (
+    CORRECT,
     EVALUATIONS,
     LARGEST_ERROR,
-    RIGHT,
-    VALIDATION_RIGHT,
+    VALIDATION_CORRECT,
     VALIDATION_SQUARES,
     NetworkObjective,
 )
 from conjugant.training.returned import check_state, marks, shaped
 
-STILL_EPOCHS = 10  # a run has stalled when so many proposals in a row change no weight
+IDLE_EPOCHS = 10  # a run has stalled when so many proposals in a row change no weight
 FILED_EVERY = 256  # epochs
 LONGEST_WEIGHTS = 1e30  # within float32's range, so both precisions diverge alike
 
@@ -53,9 +53,8 @@ class Progress(PerRun):
     def __init__(self, weights: Array) -> None:
         runs = len(weights)
         self.index = np.arange(runs)
-        self.still_epochs = np.zeros(runs, int)
-        self.still = False  # whether any of those is above 0
-        self.wild = np.zeros(runs, bool)
+        self.idle_epochs = np.zeros((runs, 1))
+        self.runaway = np.zeros((runs, 1), bool)  # whether its weights have grown without bound
         self.best_weights = weights.copy()
         self.best_epoch = np.zeros(runs, int)
         self.best_rate = np.full(runs, -np.inf)
@@ -64,7 +63,7 @@ class Progress(PerRun):
 
     def validate(self, epoch: int, here: Point, classified: bool) -> None:
         """The best epoch is the first with the highest rate, or without classes the least error."""
-        error, rate = here.measures[:, VALIDATION_SQUARES], here.measures[:, VALIDATION_RIGHT]
+        error, rate = here.measures[:, VALIDATION_SQUARES], here.measures[:, VALIDATION_CORRECT]
         lower, higher = error < self.best_error, rate > self.best_rate
         best = higher if classified else lower
         self.best_weights[best], self.best_epoch[best] = here.weights[best], epoch
@@ -135,7 +134,7 @@ def train_block(
         if changed is not False and some(changed := marks(changed, len(here.value), loss, "adapt")):
             changed = np.broadcast_to(changed, len(here.value))
             here = _restart(objective, optimizer, here, changed)
-            progress.still_epochs[changed] = 0
+            progress.idle_epochs[changed] = 0
         here = _step(objective, optimizer, here, progress)
 
 
@@ -143,23 +142,17 @@ def _reasons_to_end(
     epoch: int, here: Point, progress: Progress, stopping: Stopping, objective: NetworkObjective
 ) -> dict[str, Mask]:
     """Each outcome that some runs have reached, with those runs. Of several, the first counts."""
-    reasons = {}
-    if not every(finite := np.isfinite(here.value)) or some(progress.wild):
-        reasons["diverged"] = ~finite[:, 0] | progress.wild
-    if stopping.rule == "solved" and some(solved := here.measures[:, RIGHT] == objective.patterns):
-        reasons["solved"] = solved
-    if stopping.rule == "validation" and some(
-        stopped := progress.last_gain <= epoch - stopping.patience
-    ):
-        reasons["stopped"] = stopped
-    if progress.still:
+    reasons = {"diverged": (progress.runaway | ~np.isfinite(here.value))[:, 0]}
+    if stopping.rule == "solved":
+        reasons["solved"] = here.measures[:, CORRECT] == objective.network.patterns
+    if stopping.rule == "validation":
+        reasons["stopped"] = progress.last_gain <= epoch - stopping.patience
+    if some(progress.idle_epochs):
         settled = marks(objective.loss.settled(), len(here.value), objective.loss, "settled")
-        stalled = (progress.still_epochs >= STILL_EPOCHS) & settled
-        if some(stalled):
-            reasons["stalled"] = stalled
+        reasons["stalled"] = (progress.idle_epochs[:, 0] >= IDLE_EPOCHS) & settled
     if epoch == stopping.max_epochs:
         reasons["budget"] = np.ones(len(here.value), bool)
-    return reasons
+    return {outcome: reached for outcome, reached in reasons.items() if some(reached)}
 
 
 def _step(
@@ -170,22 +163,22 @@ def _step(
         raise ValueError(f"{optimizer.name}'s `propose` must return a new array")
     trial = objective.evaluate(weights)
     accepted = marks(optimizer.accept(here, trial), len(weights), optimizer, "accept")
-    if progress.still or some(trial.value == here.value):  # else every run has moved
-        still = np.logical_and.reduce(weights == here.weights, 1)
-        progress.still = some(still)
-        progress.still_epochs = (progress.still_epochs + still) * still
-
-    refused = None
-    if accepted is not True and not every(accepted):
-        refused = np.broadcast_to(np.logical_not(accepted).ravel(), len(weights))
+    refused = np.logical_not([accepted] if isinstance(accepted, bool) else accepted)
+    progress.idle_epochs, progress.runaway = _inspect(
+        trial.weights, here.weights, refused, progress.idle_epochs
+    )
+    if some(refused):
         trial.take_rows(here, refused)
-    if not np.vdot(weights, weights) <= LONGEST_WEIGHTS**2 / 2:  # else no run's are too long
-        squares = np.vecdot(weights, weights)
-        progress.wild = ~(squares <= LONGEST_WEIGHTS**2)
-        if refused is not None:
-            # A refused trial may lie anywhere, but a NaN in it means that the optimizer is lost.
-            progress.wild &= ~refused | np.isnan(squares)
     return trial
+
+
+@fused
+def _inspect(tried: Array, before: Array, refused: Mask, idle: Column) -> tuple[Column, Mask]:
+    """The epochs since a proposal last changed a weight, and whether the weights have run away."""
+    squares = dot(tried, tried)
+    # A refused trial may lie anywhere, but a NaN in it means that the optimizer is lost.
+    runaway = np.isnan(squares) | (~refused & (squares > LONGEST_WEIGHTS**2))
+    return np.where(total(tried != before) > 0, 0, idle + 1), runaway
 
 
 def _restart(
@@ -193,7 +186,7 @@ def _restart(
 ) -> Point:
     """Renew value, gradient and optimizer state where the loss has changed."""
     here = objective.evaluate(here.weights, changed[:, None])
-    fresh = optimizer if every(changed) else copy(optimizer)
+    fresh = optimizer if changed.all() else copy(optimizer)
     fresh.start(here)
     if fresh is not optimizer:
         optimizer.take_rows(fresh, changed)

@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from conjugant.arrays import Array
 from conjugant.datasets.base import Data, Split
 from conjugant.results.metrics import METRICS, Baseline, Scored
@@ -36,7 +34,7 @@ class TrainedRun:
         return self._scored(self.data.test) if self.data.test else None
 
     def _scored(self, split: Split) -> Scored:
-        fit = self.scorer(split).score(self.weights[None], correct := np.empty(1))
+        fit, correct, _ = self.scorer(split).score(self.weights[None])
         rate = None if split.labels is None else correct.item() / len(split.labels)
         return Scored(fit.outputs[0], fit.errors[0], split.labels, rate)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conjugant.arrays import Array
+from conjugant.arrays import Array, dot, matmul
 from conjugant.datasets.base import Data, Split
 from conjugant.results.metrics import Baseline
 
@@ -26,10 +26,14 @@ def nearest_neighbour(data: Data) -> Baseline | None:
 def _rates(train: Split, split: Split, choices: list[int]) -> list[float]:
     known, labels = train.inputs.astype(float), np.asarray(train.labels)
     # Squared distances, less a term that is the same along each row.
-    distances = np.vecdot(known, known) - 2 * split.inputs.astype(float) @ known.T
-    near = np.argpartition(distances, choices[-1] - 1, axis=1)[:, : choices[-1]]
-    order = np.take_along_axis(distances, near, axis=1).argsort(axis=1, kind="stable")
-    neighbours = labels[np.take_along_axis(near, order, axis=1)]
+    distances = matmul(-2.0 * split.inputs, known.T)
+    distances += dot(known, known).T
+    # Of equally near patterns the first counts. A partition would leave that to the processor.
+    rows = np.arange(len(distances))
+    neighbours = np.empty((len(rows), choices[-1]), labels.dtype)
+    for rank in range(choices[-1]):
+        nearest = distances.argmin(axis=1)
+        neighbours[:, rank], distances[rows, nearest] = labels[nearest], np.inf
     return [float(np.mean(_vote(neighbours[:, :k]) == split.labels)) for k in choices]
 
 

@@ -1,80 +1,82 @@
-"""A block of networks on one split of their data: outputs, error and correct rate."""
+"""A block of networks on one split of their data: outputs, errors and correct patterns."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from conjugant.arrays import ZERO, Array, Mask, Survivors, constant
+from conjugant.arrays import Array, Column, Survivors, fused, total
 from conjugant.datasets.base import Split
 from conjugant.losses.base import Fit
-from conjugant.network.activations import Activation
+from conjugant.network.kernels import count_correct
+from conjugant.network.outputs import Output
 from conjugant.network.passes import Network
+
+
+@dataclass(frozen=True)
+class Architecture:
+    layers: Sequence[int]
+    activation: str  # of the hidden units
+    output: Output
+    dtype: str
+
+
+class Score(NamedTuple):
+    fit: Fit
+    correct: Column  # patterns; 0 where there are no classes
+    largest_error: Column
+
+
+@fused
+def _count_on_own_side(outputs: Array, labels: Array, threshold: Column) -> Column:
+    return total(np.where(labels == 1, outputs > threshold, outputs < threshold))
 
 
 class Scorer:
     def __init__(
         self,
-        layers: Sequence[int],
-        activation: Activation,
+        architecture: Architecture,
         splits: Sequence[Split],
         training: Sequence[Split],
-        dtype: DTypeLike,
+        forward_only: bool = False,
     ) -> None:
         """`training` has each run's training split, whose targets tell the classes apart."""
-        runs, units = len(splits), layers[-1]
+        self.architecture, self.output = architecture, architecture.output
+        runs, layers = len(splits), architecture.layers
         if all(split is splits[0] for split in splits):
-            splits = splits[:1]  # held once, and broadcast
-        self.activation = activation
-        self.network = Network(layers, activation, [s.inputs for s in splits], runs, dtype)
+            splits = splits[:1]  # held once, for all runs
+        inputs = [split.inputs for split in splits]
+        self.network = Network(
+            layers, architecture.activation, inputs, runs, architecture.dtype, forward_only
+        )
         self.classified = splits[0].labels is not None
-        if self.classified:
-            labels = np.array([split.labels for split in splits])[:, None]
-            own = labels == (np.arange(units)[:, None] if units > 1 else 1)
+        # (runs or 1, 1, patterns)
+        self.labels = np.array([[each.labels if self.classified else []] for each in splits], float)
         if splits[0].targets is None:
-            self.targets, midpoints = np.where(own, 1.0, activation.low), [activation.midpoint]
+            own = self.labels == (np.arange(layers[-1])[:, None] if layers[-1] > 1 else 1)
+            self.targets, thresholds = np.where(own, 1.0, self.output.low), [self.output.midpoint]
         else:
             targets = [np.asarray(split.targets).T for split in splits]
             self.targets = np.array(targets, float, order="C")
             seen = (np.asarray(split.targets) for split in training[: len(splits)])
-            midpoints = [(each.min() + each.max()) / 2 for each in seen]
-        # Between the two targets of a single output.
-        self.midpoint = np.array(midpoints, float)[:, None, None]
-        if not self.classified:
-            self.sides = np.empty((len(splits), 0))
-        elif units > 2:  # the least of these and a net input keeps the own one, or the others
-            infinity = np.array(np.inf, dtype)
-            self.sides = np.where(np.stack((own, ~own), 1), infinity, -infinity)
-        elif units == 2:  # the sign that the first gained net input's lead should have
-            self.sides = np.sign(np.where(own[:, 0], 1, -1) * activation.gain).astype(dtype)
-        else:  # the side of the midpoint on which the output should lie
-            self.sides = np.where(own, 1.0, -1.0)
+            thresholds = [(each.min() + each.max()) / 2 for each in seen]
+        self.thresholds = np.array(thresholds, float)  # between a single output's two targets
 
     def keep(self, survivors: Survivors) -> None:
-        self.network.keep(survivors)
-        self.midpoint = survivors.compact(self.midpoint)
-        self.targets, self.sides = survivors.compact(self.targets), survivors.compact(self.sides)
+        self.network.keep_rows(survivors.rows)
+        self.labels, self.targets, self.thresholds = map(
+            survivors.compact, (self.labels, self.targets, self.thresholds)
+        )
 
-    def score(self, weights: Array, right: Array, keep_net: bool = False) -> Fit:
-        """The fit at these weights. Each run's number of right patterns is written to `right`."""
-        gained = self.network.forward(weights)
-        net = gained.astype(float) / self.activation.gain if keep_net else None
-        # Outputs that have saturated to the same number are still told apart by their net inputs.
-        marks = self._own_is_largest(gained) if self.classified and gained.shape[1] > 1 else None
-        outputs = self.activation.apply(gained, double=True)
-        if self.classified:
-            if marks is None:
-                marks = ((outputs - self.midpoint) * self.sides > ZERO)[:, 0]
-            ones = marks.astype(float)
-            np.vecdot(ones, ones, right)  # quicker than a sum along an axis
-        return Fit(outputs, outputs - self.targets, self.activation, net)
-
-    def _own_is_largest(self, gained: Array) -> Mask:
-        """Whether each pattern's own output is strictly the largest."""
-        if gained.shape[1] == 2:
-            lead = gained[:, 0] - gained[:, 1]
-            lead *= self.sides
-            return lead > constant(0, lead.dtype)
-        net = gained if self.activation.gain > 0 else -gained
-        own_and_rival = np.maximum.reduce(np.minimum(net[:, None], self.sides), 2)
-        return own_and_rival[:, 0] > own_and_rival[:, 1]
+    def score(self, weights: Array, keep_net: bool = False) -> Score:
+        net = self.network.forward(weights)
+        outputs, errors, squares, largest_error = self.output.score(net, self.targets)
+        correct = np.zeros((len(net), 1, 1))
+        if self.classified and net.shape[1] == 1:
+            correct = _count_on_own_side(outputs, self.labels, self.thresholds)
+        elif self.classified:
+            # Outputs that have saturated to the same number still differ in their net inputs.
+            count_correct(net, self.labels, correct)
+        fit = Fit(outputs, errors, self.output, net if keep_net else None, squares)
+        return Score(fit, correct, largest_error)

@@ -11,9 +11,9 @@ from conjugant.components.base import Component
 from conjugant.components.plugins import load_plugins
 from conjugant.datasets.base import Data, Dataset, Shape, Split
 from conjugant.errors import InvalidInput, unknown
-from conjugant.network.activations import ACTIVATIONS
+from conjugant.network.layers import layer_shapes
 from conjugant.network.model import as_matrix
-from conjugant.network.passes import layer_shapes
+from conjugant.network.outputs import OUTPUTS
 from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.grid import expand
 from conjugant.spec.plain import plain
@@ -70,7 +70,7 @@ def train(
         raise InvalidInput('train makes one run, and a list is a sweep; two layers are "16x8"')
     scale, shift = 1.0, 0.0
     if catalog.find("loss", cell.config["loss"]["name"]).needs_classes:
-        data, scale, shift = _recoded(data, ACTIVATIONS[cell.config["activation"]].low)
+        data, scale, shift = _recoded(data, OUTPUTS[cell.config["activation"]].low)
     _check_reach(data.train, cell.config["activation"])
     if weights is None:
         flat = initial_weights(Run(cell.config, cell.seeds[0]), cell.size, catalog)
@@ -100,7 +100,7 @@ def _recoded(data: Data, low: float) -> tuple[Data, float, float]:
 
 
 def _check_reach(split: Split, activation: str) -> None:
-    low = ACTIVATIONS[activation].low
+    low = OUTPUTS[activation].low
     if activation == "linear" or split.targets is None:
         return
     if split.targets.min() < low or split.targets.max() > 1:

@@ -10,7 +10,7 @@ from conjugant.arrays import Array
 from conjugant.client.handles import Sweep
 from conjugant.losses.base import Fit
 from conjugant.losses.exponential import Exponential
-from conjugant.network.activations import ACTIVATIONS
+from conjugant.network.outputs import OUTPUTS
 from conjugant.reports.figures import Axis, Figure, Panel, Series, colour_of, curves_figure
 from conjugant.reports.replication import experiment_spec
 from conjugant.reports.replication.findings import Claim, Estimate, Section, Table, all_of, table
@@ -183,7 +183,8 @@ def _shape_figure() -> Figure:
     series = [Series("least squares", errors, errors**2 / 2, line="dash")]
     for alpha, colour in ((1, "#56b4e9"), (2, "#009e73"), (5, "#aa4499")):
         each = errors[:, None, None]  # a block of runs with one error each
-        values, _ = Exponential(alpha=alpha).evaluate(Fit(each, each, ACTIVATIONS["tanh"]))
+        loss = Exponential.for_block([{"alpha": alpha}], 3)
+        values, _ = loss.evaluate(Fit(each, each, OUTPUTS["tanh"]))
         series.append(Series(f"α = {alpha}", errors, values.ravel(), colour=colour))
     title = "Figure E.2: the exponential loss of one output, at β = 0.9"
     return Figure(title, Axis("output − target"), Axis("loss"), [Panel("", series)])
