@@ -62,8 +62,6 @@ def test_changed_numerics_reuse_nothing(service, monkeypatch):
     monkeypatch.setattr("conjugant.spec.config.NUMERICS", NUMERICS + 1)
     sweep = service.submit(**QUICK)
     assert sweep["counts"]["reused"] == 0
-    assert service.drain() == 0
-    assert "numerics" in service.sweep(sweep)["waiting_for"]
 
 
 def test_an_idempotency_key_makes_one_sweep(service):

@@ -11,6 +11,7 @@ import pytest
 
 from conjugant import testing
 from conjugant.components.plugins import load_plugins
+from conjugant.spec.config import NUMERICS
 from tests.support.service import Service
 
 RELEASE = Path(__file__).with_name("bd78c83")
@@ -77,6 +78,11 @@ def test_unfinished_sweeps_finish_and_no_id_is_used_twice(upgraded):
     paused.resume()
     service.drain()
     assert {sweep.state for sweep in service.client.sweeps()} == {"finished"}
+    [kept] = service.client.sweeps(name="paused (older numerics)")
+    assert f"sweep {kept.id}" in paused.refresh().record.notice
+    assert {run["config"]["numerics"] for run in service.runs(sweep=paused.id)} == {NUMERICS}
+    finished = {run["id"] for run in old["runs"] if run["status"] == "finished"}
+    assert {run["id"] for run in service.runs(numerics=2)} == finished
     rates = [run["trivial_correct_rate"] for run in service.runs(**{"sweep.name": "queued"})]
     assert len(rates) == 6 and np.all(np.array(rates) > 0.4)
 

@@ -15,7 +15,7 @@ from conjugant.components.catalog import Catalog
 from conjugant.datasets.uploaded import uploaded
 from conjugant.results import curves
 from conjugant.spec.built_in import BUILT_IN
-from conjugant.spec.config import size_of
+from conjugant.spec.config import missing_code, size_of
 from conjugant.tables.table import Table
 from conjugant.training.blocks import Run, train_runs
 from conjugant_workers.messages import Delivery, Report, Task
@@ -30,6 +30,11 @@ def execute(task: Task, table: Table | None = None) -> Delivery:
         dataset = next(iter(runs.values())).config["dataset"]
         own = uploaded(dataset["name"], dataset["version"], table.describe(), table)
         catalog = catalog.extended([own])
+
+    # No result may be stored under the key of code that did not make it.
+    configs = {id(run.config): run.config for run in runs.values()}.values()
+    if missing := next(filter(None, (missing_code(each, catalog) for each in configs)), None):
+        return Delivery(failures=dict.fromkeys(runs, f"it cannot be trained: {missing}"))
 
     # A block that raises is halved until the runs at fault are alone.
     reports, failures, waiting = [], {}, [list(runs)]

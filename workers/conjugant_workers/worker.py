@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from threadpoolctl import threadpool_limits
 
-from conjugant.spec.config import NUMERICS
+from conjugant.spec.identity import generation
 from conjugant.tables.table import Table
 from conjugant_workers.messages import Delivery
 from conjugant_workers.task import execute
@@ -15,7 +15,7 @@ from conjugant_workers.task import execute
 @cache
 def build() -> str:
     """A worker trains only for a dispatcher whose build is the same."""
-    return f"Conjugant {version('conjugant')} with numerics {NUMERICS}"
+    return f"Conjugant {version('conjugant')} with numerics {generation()}"
 
 
 def unpack_and_execute(packed_task: bytes, table: Table | None) -> Delivery:
@@ -25,5 +25,5 @@ def unpack_and_execute(packed_task: bytes, table: Table | None) -> Delivery:
 
 @cache
 def _use_one_thread() -> None:
-    """A cluster that others started may allow more, which would change a result's last bits."""
+    """A cluster that others started may allow more, which would change a plug-in's last bits."""
     threadpool_limits(1)

@@ -33,6 +33,7 @@ class SweepRecord(BaseModel):
     runs_per_second: float | None
     seconds_left: float | None
     waiting_for: str | None = Field(description="Why none of its queued runs can start.")
+    notice: str | None = Field(None, description="What an upgrade did to it.")
     spec: dict[str, Any]
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from conjugant.components.base import Component
 from conjugant.components.catalog import FAMILIES
 from conjugant.components.parameters import Parameter
 from conjugant.datasets.uploaded import Uploaded
+from conjugant.spec import config as engine
 from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.config import Config, digest, uploaded_version
 from conjugant.spec.settings import SETTINGS
@@ -37,6 +39,21 @@ def added_settings() -> set[str]:
     }
 
 
+def generation() -> int:
+    """It rises with the engine's numerics, and with those of every built-in component."""
+    components: list[type[Component]] = [*BUILT_IN.components(), Uploaded]
+    return engine.NUMERICS + sum(each.numerics - 1 for each in components)
+
+
+def with_current_numerics(config: Config) -> Config:
+    """What the settings of a stored configuration ask for today."""
+    current = _copy(config) | {"numerics": engine.NUMERICS}
+    for values, component in _built_in_parts(current):
+        if "numerics" in component.versions():
+            values["numerics"] = component.numerics
+    return current
+
+
 def _copy(config: Config) -> Config:
     return config | {family: dict(config[family]) for family in FAMILIES}
 
@@ -44,10 +61,14 @@ def _copy(config: Config) -> Config:
 def _settings(config: Config) -> Iterator[tuple[Config, str, Parameter]]:
     """Each setting and built-in parameter, after the mapping that holds it and its name."""
     owners = [(config, SETTINGS)]
+    owners += [(values, component.parameters()) for values, component in _built_in_parts(config)]
+    return ((values, *each) for values, parameters in owners for each in parameters.items())
+
+
+def _built_in_parts(config: Config) -> Iterator[tuple[Config, type[Component]]]:
     if uploaded_version(config):
-        owners.append((config["dataset"], Uploaded.parameters()))
+        yield config["dataset"], Uploaded
     for family in FAMILIES:
         component = BUILT_IN.families[family].get(config[family]["name"])
         if component and "version" not in config[family]:
-            owners.append((config[family], component.parameters()))
-    return ((values, *each) for values, parameters in owners for each in parameters.items())
+            yield config[family], component

@@ -66,6 +66,8 @@ def follow(client: "Client", sweep: "Sweep", others: Sequence["Sweep"] = ()) -> 
 
 
 def report(sweep: "Sweep", format: str) -> None:
+    if sweep.record.notice:
+        remark(f"sweep {sweep.id}: {sweep.record.notice}")
     show_summary(sweep.ask("summary"), format)
     require_finished(sweep)
 

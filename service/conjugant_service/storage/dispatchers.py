@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, select, update
 
 from conjugant.results.records import NO_CODE, NO_DISPATCHER
-from conjugant.spec.config import NUMERICS
+from conjugant.spec.identity import generation
 from conjugant_service.storage.database import AnyRow, Database, among, disk_is_full
 from conjugant_service.storage.schema import dispatchers, lanes, replays, runs, sweep_runs
 from conjugant_service.storage.statuses import move
@@ -16,9 +16,9 @@ SILENCE_SECONDS = 10  # after which readers take a dispatcher for dead
 
 
 def can_run(plugins: Sequence[str]) -> ColumnElement[bool]:
-    """The lanes that a dispatcher with these plug-in versions may take."""
+    """The lanes that a dispatcher with these plug-in versions may take, once they are renewed."""
     codes = (lanes.c.dataset_code, lanes.c.optimizer_code, lanes.c.loss_code)
-    return and_(lanes.c.numerics == NUMERICS, *(code.in_(["", *plugins]) for code in codes))
+    return and_(lanes.c.numerics <= generation(), *(code.in_(["", *plugins]) for code in codes))
 
 
 def lanes_of(run_id: int | ColumnElement[Any]) -> ColumnElement[bool]:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Select, bindparam, exists, select, update
 from conjugant.spec.config import Config
 from conjugant_service.storage.database import AnyRow, Database, among
 from conjugant_service.storage.dispatchers import can_run, lanes_of
+from conjugant_service.storage.renewal import renew_outdated
 from conjugant_service.storage.runs import configs_by_id
 from conjugant_service.storage.schema import lanes, replays, runs, sweep_runs, sweeps
 from conjugant_service.storage.statuses import move
@@ -72,6 +73,7 @@ def lease(
             connection.execute(own.values(status="running", dispatcher_id=dispatcher_id))
             taken.append((connection.execute(select(runs).where(runs.c.id == run_id)).all(), None))
 
+        renew_outdated(connection)
         neediest = _ready_sweeps(plugins).order_by(sweeps.c.served, sweeps.c.id.desc()).limit(2)
         while len(taken) < tasks and (ready := connection.execute(neediest).all()):
             sweep, ids = ready[0], list[int]()

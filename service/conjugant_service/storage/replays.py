@@ -9,13 +9,16 @@ from conjugant.components.catalog import Catalog
 from conjugant.errors import Conflict, NotFound
 from conjugant.results import curves as codec
 from conjugant.results.records import PENDING
-from conjugant.spec.config import missing_code
+from conjugant.spec.config import missing_code, plugin_code
 from conjugant_service.storage.database import Database
 from conjugant_service.storage.dispatchers import lanes_of, obstacle
 from conjugant_service.storage.runs import finished_run, platform_of
 from conjugant_service.storage.schema import curves, replays, runs, weights
 from conjugant_service.storage.statuses import MOST_STRIKES
 from conjugant_workers.messages import Delivery, Report
+
+# The parts of a platform that can decide the last bit of a result.
+LAST_BIT = ("simd", "blas", "numpy", "system")
 
 
 def request(database: Database, run_id: int, catalog: Catalog) -> dict[str, Any]:
@@ -68,7 +71,8 @@ def record(
     values: dict[str, Any]
     if delivery.reports:
         [report] = delivery.reports
-        difference = _difference(connection, report)
+        if difference := _difference(connection, report):
+            difference += _cause(connection, run_id, delivery.platform)
         values = {"status": "finished", "matches": not difference, "message": difference}
         stored = connection.scalar(select(weights.c.run_id).where(weights.c.run_id == run_id))
         if not difference and stored is None:
@@ -80,6 +84,23 @@ def record(
         values = {"status": status, "strikes": strikes, "message": message}
     ended = {"dispatcher_id": None, "platform_id": platform_id}
     connection.execute(update(replays).where(held).values(values | ended))
+
+
+def _cause(connection: Connection, run_id: int, platform: dict[str, str]) -> str:
+    """Built-in methods give the same bits everywhere, but a plug-in's NumPy calls may not."""
+    config = finished_run(connection, run_id)["config"]
+    platform_id = connection.scalar(select(runs.c.platform_id).where(runs.c.id == run_id))
+    before = platform_of(connection, platform_id) or {}
+    changed = [name for name in LAST_BIT if before.get(name) != platform.get(name)]
+    own = [config[family]["name"] for family, code in plugin_code(config).items() if code]
+    if own and changed:
+        return (
+            f"; it was trained with another {' and '.join(changed)}, on which the plug-in "
+            f"{own[0]} depends if it calls LAPACK, `@`, or NumPy's own exp, log or tanh"
+        )
+    if own:
+        return f"; the platform is the same, so the plug-in {own[0]} may not repeat itself"
+    return f"; it was trained with another {' and '.join(changed)}" if changed else ""
 
 
 def _difference(connection: Connection, report: Report) -> str | None:

@@ -125,6 +125,7 @@ sweeps = _numbered(
     _required("served", Double),  # estimated seconds of work handed out, for fair shares
     _required("started_at", Double),  # when it last became active, and
     _required("done_at_start", BigInteger),  # how many runs had ended by then: for its rate
+    Column("notice", Text),  # what an upgrade did to it
 )
 STATES = ("queued", "running", "paused", "finished", "failed", "cancelled")
 _ended = sweeps.c.queued + sweeps.c.running == 0
@@ -164,7 +165,7 @@ lanes = Table(
     _required("progress", Double),  # the share handed out
     Column("next_run_id", Id),  # no earlier run is queued; null when none at all is
     _required("run_seconds", Double),  # estimated, and then measured
-    _required("numerics", Integer),
+    _required("numerics", Integer),  # the `generation` for which its configurations are current
     # The plug-in versions that a dispatcher needs for it; empty for what all of them have.
     *(_required(f"{family}_code", Text) for family in ("dataset", "optimizer", "loss")),
     _partial("lanes_open", "sweep_id", "progress", where="next_run_id IS NOT NULL"),

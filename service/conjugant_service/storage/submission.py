@@ -23,8 +23,9 @@ from sqlalchemy import (
 )
 
 from conjugant.errors import Conflict
-from conjugant.spec.config import digest, plugin_code
+from conjugant.spec.config import Config, digest, plugin_code
 from conjugant.spec.grid import Cell, Plan
+from conjugant.spec.identity import generation
 from conjugant_service.storage import datasets
 from conjugant_service.storage.database import Database, among
 from conjugant_service.storage.declarations import searchable
@@ -86,7 +87,7 @@ def submit(
         sweep_id: int = connection.execute(
             insert(sweeps).returning(sweeps.c.id), sweep
         ).scalar_one()
-        config_ids = _store_configs(connection, plan.cells)
+        config_ids = store_configs(connection, {cell.key: cell.config for cell in plan.cells})
         lane_numbers = _store_lanes(connection, sweep_id, plan.cells)
         for seed_set, (seeds, group) in enumerate(_by_seeds(plan).items()):
             place = {"sweep_id": sweep_id, "seed_set": seed_set}
@@ -95,21 +96,27 @@ def submit(
                 for cell in group
             ]
             connection.execute(insert(cells), rows)
-            _store_runs(connection, sweep_id, seed_set, seeds)
-        if plan.total >= WORTH_ANALYSING and not database.is_sqlite:
-            connection.exec_driver_sql("ANALYZE runs (id, config_id, status, dispatcher_id)")
-            connection.exec_driver_sql("ANALYZE sweep_runs, lanes, configs")
-
-        by_status = select(runs.c.status, func.count()).where(in_sweep(sweep_id))
-        counts = dict(connection.execute(by_status.group_by(runs.c.status)).all())
-        counted = update(sweeps).where(sweeps.c.id == sweep_id)
-        connection.execute(counted.values(counts | {"reused": counts.get("finished", 0)}))
-        # Asking again for a run that failed or was cancelled gives it a new chance.
-        if ended := counts.keys() & {"failed", "cancelled"}:
-            again = in_sweep(sweep_id) & runs.c.status.in_(ended)
-            move(connection, again, "queued", strikes=None, message=None)
-        activate(connection, sweep_id)
+            store_runs(connection, sweep_id, seed_set, seeds)
+        start(connection, sweep_id, plan.total)
         return sweep_view(connection, sweep_id)
+
+
+def start(connection: Connection, sweep_id: int, total: int) -> None:
+    """Count the sweep's runs, which have just been stored, and let them train."""
+    if total >= WORTH_ANALYSING and connection.dialect.name != "sqlite":
+        connection.exec_driver_sql("ANALYZE runs (id, config_id, status, dispatcher_id)")
+        connection.exec_driver_sql("ANALYZE sweep_runs, lanes, configs")
+
+    by_status = select(runs.c.status, func.count()).where(in_sweep(sweep_id))
+    counts = dict(connection.execute(by_status.group_by(runs.c.status)).all())
+    counted = update(sweeps).where(sweeps.c.id == sweep_id)
+    reused = {"reused": counts.get("finished", 0)}
+    connection.execute(counted.values(dict.fromkeys(STATUSES, 0) | counts | reused))
+    # Asking again for a run that failed or was cancelled gives it a new chance.
+    if ended := counts.keys() & {"failed", "cancelled"}:
+        again = in_sweep(sweep_id) & runs.c.status.in_(ended)
+        move(connection, again, "queued", strikes=None, message=None)
+    activate(connection, sweep_id)
 
 
 def _by_seeds(plan: Plan) -> dict[Sequence[int], list[Cell]]:
@@ -122,20 +129,20 @@ def _by_seeds(plan: Plan) -> dict[Sequence[int], list[Cell]]:
     return by_seeds
 
 
-def _store_configs(connection: Connection, wanted: list[Cell]) -> dict[str, int]:
-    lookup = select(configs.c.key, configs.c.id).where(
-        among(configs.c.key, (c.key for c in wanted))
-    )
+def store_configs(connection: Connection, wanted: dict[str, Config]) -> dict[str, int]:
+    """From configurations to their ids, both by key."""
+    lookup = select(configs.c.key, configs.c.id).where(among(configs.c.key, wanted))
     known = set(connection.scalars(lookup))
-    if new := [cell for cell in wanted if cell.key not in known]:
-        rows = searchable(connection, [cell.config for cell in new])
-        keyed = [row | {"key": cell.key} for row, cell in zip(rows, new, strict=True)]
+    if new := [key for key in wanted if key not in known]:
+        rows = searchable(connection, [wanted[key] for key in new])
+        keyed = [row | {"key": key} for row, key in zip(rows, new, strict=True)]
         connection.execute(insert(configs), keyed)
     return dict(connection.execute(lookup).all())
 
 
 def _store_lanes(connection: Connection, sweep_id: int, wanted: list[Cell]) -> dict[str, int]:
     rows: dict[str, dict[str, Any]] = {}
+    numerics = generation()
     for cell in wanted:
         if cell.block_key not in rows:
             rows[cell.block_key] = {
@@ -145,14 +152,14 @@ def _store_lanes(connection: Connection, sweep_id: int, wanted: list[Cell]) -> d
                 "progress": 0,
                 "next_run_id": 0,
                 "run_seconds": cell.size.likely_seconds(cell.config),
-                "numerics": cell.config["numerics"],
+                "numerics": numerics,
             } | {f"{family}_code": code for family, code in plugin_code(cell.config).items()}
         rows[cell.block_key]["total"] += len(cell.seeds)
     connection.execute(insert(lanes), list(rows.values()))
     return {key: row["lane"] for key, row in rows.items()}
 
 
-def _store_runs(connection: Connection, sweep_id: int, seed_set: int, seeds: Sequence[int]) -> None:
+def store_runs(connection: Connection, sweep_id: int, seed_set: int, seeds: Sequence[int]) -> None:
     table = _seed_table(connection, seeds)
     own = (cells.c.sweep_id == sweep_id) & (cells.c.seed_set == seed_set)
     same = (runs.c.config_id == cells.c.config_id) & (runs.c.seed == table.c.seed)

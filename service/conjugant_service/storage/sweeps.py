@@ -54,6 +54,7 @@ def describe(connection: Connection, row: AnyRow) -> dict[str, Any]:
         "runs_per_second": rate,
         "seconds_left": rate and (row.queued + row.running) / rate,
         "waiting_for": dispatchers.obstacle(connection, open_lanes) if waiting else None,
+        "notice": row.notice,
         "spec": row.spec,
     }
 
