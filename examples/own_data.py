@@ -32,7 +32,7 @@ with conjugant.Client() as client:
 
     sweep = client.submit({"dataset": "orchard", "optimizer": ["scg", "adam"], "seeds": 10}).wait()
     print(sweep.summary()[["optimizer", "test_correct_rate_mean", "baseline_correct_rate_mean"]])
-    print(sweep.compare("optimizer=scg", "optimizer=adam", metric="test_correct_rate"))
+    print(sweep.compare("optimizer=scg", "optimizer=adam"))
 
     # Choose on validation, so that the test rate stays an honest estimate.
     [best] = sweep.iter_runs(order_by="-validation_correct_rate", limit=1)

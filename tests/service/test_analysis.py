@@ -152,7 +152,7 @@ def test_a_method_that_diverges_at_once_is_not_called_the_cheaper(service):
     sweep = service.client.submit({"dataset": "gaussian_clusters", "optimizer": optimizers})
     sentence = sweep.compare("optimizer=scg", "optimizer=gradient_descent").sentence
     assert sentence.startswith("scg is better")
-    assert "5 of gradient_descent diverged" in sentence
+    assert "5 runs of gradient_descent diverged" in sentence
 
 
 def test_errors_are_typed(service):

@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 
 import conjugant
+from conjugant_service.cli.output import show_rows
 from tests.support.programs import free_port, until
 from tests.support.server import CONJUGANT, cli, environment
 
@@ -179,3 +180,13 @@ def test_a_submission_whose_answer_is_lost_is_stored_once(server):
         proxy.shutdown()
     assert LosesTheFirstAnswer.seen == 2
     assert [each.id for each in server.client.sweeps(name="once")] == [sweep.id]
+
+
+def test_a_table_too_wide_for_the_terminal_loses_nothing(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    numbers = {f"metric_{at}": 1000 + at for at in range(9)}
+    show_rows([{"optimizer": "gradient_descent"} | numbers], "")
+    printed = capsys.readouterr().out
+    assert max(map(len, printed.splitlines())) <= 40
+    assert {*numbers, *map(str, numbers.values())} <= set(printed.split())
+    assert printed.count("gradient_descent") == 5

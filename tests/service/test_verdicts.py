@@ -1,4 +1,4 @@
-"""Sweeps whose plain averages name the wrong winner, through REST, client, command line and page."""
+"""Sweeps whose plain averages name the wrong winner, through each of the four interfaces."""
 
 import json
 import re
@@ -15,15 +15,14 @@ from tests.support.server import cli
 from tests.support.service import Service
 
 FROZEN = {"name": "gradient_descent", "learning_rate": 1e-30}
-SIGN_SGD = """
-import numpy as np
-from conjugant import Optimizer
+MINE = """
+from conjugant.optimizers.rprop import Rprop
 
-class Mine(Optimizer):
+class Mine(Rprop):
     name = "mine"
 
     def propose(self, here, objective):
-        return here.weights {sign} 0.2 * np.sign(here.gradient)
+        return here.weights {sign} (here.weights - super().propose(here, objective))
 """
 
 
@@ -95,9 +94,9 @@ def test_a_method_is_compared_at_its_best_rate(site):
 
 def test_a_mended_plug_in_is_judged_without_its_earlier_version(tmp_path, database_url):
     def run(sign):
-        (plugin := tmp_path / "mine.py").write_text(SIGN_SGD.format(sign=sign))
+        (plugin := tmp_path / "mine.py").write_text(MINE.format(sign=sign))
         service = Service(database_url, [plugin])
-        slow = {"name": "gradient_descent", "learning_rate": 0.05}
+        slow = {"name": "gradient_descent", "learning_rate": 0.005}
         service.finish(dataset="encoder", optimizer=["mine", slow], max_epochs=200, seeds=8)
         return closing(service)
 

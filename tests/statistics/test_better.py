@@ -132,8 +132,11 @@ def test_opposite_results_make_the_headline():
         "It depends on loss: a wins with mse; b with exp",
         "a beats b on evaluations",
     ]
-    one_lost = table(*made[:6], made[6], made[9])
-    assert compare(one_lost, A, B)["headline"].endswith(", but loses in 1 of 4 problems")
+    won = [
+        runs(each, side | {"loss": "exp", "dimension": 10}) for side, each in ((A, FAST), (B, SLOW))
+    ]
+    one_lost = table(*made[:6], made[6], made[9], *won)
+    assert compare(one_lost, A, B)["headline"].endswith(", but loses in 1 of 5 problems")
 
 
 def test_the_newest_numerics_that_both_sides_have_are_taken():

@@ -89,6 +89,7 @@ def test_mistakes_are_explained(tmp_path):
 
 
 def test_runs_that_never_stop_on_solving_show_their_test_rate():
-    made = runs([5, 9], {"stop": "validation"}, outcome="stopped", test_correct_rate=[0.5, 1.0])
+    rates = {"validation_correct_rate": 1.0, "test_correct_rate": [0.5, 1.0]}
+    made = runs([5, 9], {"stop": "validation"}, outcome="stopped", **rates)
     (panel,) = figures.summary_figure(summarize(table(made))).panels
     assert panel.series[0].y == [0.75]

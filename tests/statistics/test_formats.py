@@ -96,5 +96,9 @@ def test_a_comparison_has_a_row_a_cell_and_one_overall():
     both = table(runs([10, 20, 45]), *variants)
     answer = compare(both, {"optimizer": "scg"}, {"optimizer": "adam"}, "epochs")
     readable = comparison_table(answer)
-    assert [row[:2] for row in readable.rows] == [["1", "0.5"], ["2", "0.5"], ["overall", "0.5"]]
+    assert [row[:2] for row in readable.rows] == [
+        ["1", "0.5"],
+        ["2", "0.5"],
+        ["overall at best", "0.5"],
+    ]
     assert readable.notes[0] == answer["sentence"]

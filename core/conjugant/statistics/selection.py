@@ -1,8 +1,8 @@
 """A method at the best of its settings, chosen on other seeds than the one that is judged.
 
-Each seed is judged with the setting that did best on the seeds before it. No seed then bears on a
-choice that bears on itself, and the paired test keeps its level. Choosing on all the other seeds
-would not: with 30 equal settings and 100 seeds it names a winner almost every second time.
+Each seed is judged with the setting that did best on the seeds before it. Apart from the first,
+no two then bear on each other's choice, so the paired test stays near its level. Choosing on all
+the others would not: with 30 equal settings and 100 seeds it names a winner almost half the time.
 """
 
 from collections.abc import Sequence

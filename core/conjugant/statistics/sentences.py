@@ -126,7 +126,7 @@ def _remarks(answer: Comparison, problems: list[Row]) -> Iterator[str]:
     yield from _on_budgets(answer, problems)
     if overall["a_diverged"] or overall["b_diverged"]:
         diverged = _runs_of_both(answer, overall["a_diverged"], overall["b_diverged"])
-        yield f"{diverged} diverged, and count as the worst."
+        yield f"{diverged} diverged, which counts as the worst result."
     if overall["a_stalled"] or overall["b_stalled"]:
         yield f"{_runs_of_both(answer, overall['a_stalled'], overall['b_stalled'])} stalled."
     for side, name in names.items():
@@ -160,7 +160,7 @@ def _on_budgets(answer: Comparison, problems: list[Row]) -> Iterator[str]:
         yield f"Nothing solved within {budget(unsolved)}{_share(unsolved, problems)}, so {instead}."
     if capped := [each for each in problems if each["a_capped"] or each["b_capped"]]:
         runs = _runs_of_both(answer, answer["overall"]["a_capped"], answer["overall"]["b_capped"])
-        yield f"{runs} did not solve within {budget(capped)}, and count as that budget."
+        yield f"{runs} did not solve within {budget(capped)}; that counts as their cost."
     if any(test["measure"] == "time spent" for test in answer["by_metric"]):
         yield "Where runs do not stop on solving, cost is time spent, which names no winner."
 
@@ -184,4 +184,6 @@ def _names(answer: Comparison) -> dict[str, str]:
 
 
 def _runs_of_both(answer: Comparison, of_a: int, of_b: int) -> str:
-    return f"{counted(of_a, 'run')} of {answer['a']} and {of_b:,} of {answer['b']}"
+    if of_a and of_b:
+        return f"{counted(of_a, 'run')} of {answer['a']} and {of_b:,} of {answer['b']}"
+    return f"{counted(of_a or of_b, 'run')} of {answer['a'] if of_a else answer['b']}"

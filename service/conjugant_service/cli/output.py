@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 Row = Mapping[str, Any]
 
+FOLDED_WIDTH = 16  # longer text may fold
+
 
 def printable(value: object) -> str:
     """Users' text with nothing in it that a terminal would obey."""
@@ -58,24 +60,43 @@ def _cell(value: object) -> str:
 
 
 def _print_table(header: list[str], right: list[bool], rows: list[list[str]]) -> None:
+    """No number is ever cut: text folds, and columns that do not fit go into a table below."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 0))
-    for name, is_figure in zip(header, right, strict=True):
-        table.add_column(
-            Text(printable(name)), justify="right" if is_figure else "left", overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    # Two spaces between columns where there is room. Where there is none, text folds: a figure
-    # is never cut.
     console = Console()
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    if sum(widths) + 2 * (len(widths) - 1) <= console.width:
-        table.padding = (0, 1, 0, 0)
-    for column, width in zip(table.columns, widths, strict=True):
-        column.no_wrap = column.justify == "right" or width <= 10
-    console.print(table)
+    least = [
+        w if is_number else min(w, FOLDED_WIDTH) for w, is_number in zip(widths, right, strict=True)
+    ]
+    for number, columns in enumerate(_parts(least, right, console.width)):
+        roomy = sum(widths[at] + 2 for at in columns) - 2 <= console.width
+        table = Table(
+            box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, int(roomy), 0, 0)
+        )
+        for at in columns:
+            table.add_column(
+                Text(printable(header[at])),
+                justify="right" if right[at] else "left",
+                overflow="fold",
+                no_wrap=widths[at] == least[at],
+            )
+        for row in rows:
+            table.add_row(*(Text(printable(row[at])) for at in columns))
+        console.print(*[""] * (number > 0), table)
+
+
+def _parts(widths: list[int], right: list[bool], room: int) -> list[list[int]]:
+    """The columns of each table. All begin with the first column and the text that follows it."""
+    naming = list(range(next((at for at in range(1, len(right)) if right[at]), 1)))
+    parts = [naming.copy()]
+    for at in range(len(naming), len(widths)):
+        if (
+            len(parts[-1]) > len(naming)
+            and sum(widths[c] + 1 for c in parts[-1]) + widths[at] > room
+        ):
+            parts.append(naming.copy())
+        parts[-1].append(at)
+    return parts

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from conjugant.errors import InvalidInput
 from conjugant.results.answers import Comparison, Row
 from conjugant.results.questions import AskComparison
-from conjugant.statistics.better import COMPARABLE
+from conjugant.statistics.better import COMPARABLE, SOLVED
 from conjugant.statistics.labels import label, listing, value_text
 from conjugant_service.analysis import Analysis
 from conjugant_service.dashboard.charts import named
@@ -68,7 +68,9 @@ def chosen(view: Selection) -> Verdict:
             Control(name, name.upper(), side, sides | {side: sides.get(side, side)})
         )
     offered = [
-        name for name in COMPARABLE if view.has(name if name == "solved" else f"{name}_mean")
+        name
+        for name, metric in COMPARABLE.items()
+        if metric.is_cost or view.has(name if metric is SOLVED else f"{name}_mean")
     ]
     metric = view.choose("metric", "By", {OWN_METRIC: "each cell's own metric"} | named(offered))
     question = AskComparison(a=[a], b=[b], metric=None if metric == OWN_METRIC else metric)

@@ -86,10 +86,10 @@ def comparison_table(answer: Comparison) -> TextTable:
     cells |= {
         "A to B" if len(kinds) > 1 else "A/B" if "ratio" in kinds else "A−B": estimate,
         "95%": interval,
-        "W/T/L": lambda item: f"{item['wins']}/{item['ties']}/{item['losses']}",
-        **{outcome: partial(of_both, outcome) for outcome in FAILURES},
         "p": lambda item: MISSING if item["p"] is None else p_text(item["p_adjusted"]),
         "ahead": lambda item: {"a": "A", "b": "B"}.get(item["verdict"], "?"),
+        "W/T/L": lambda item: f"{item['wins']}/{item['ties']}/{item['losses']}",
+        **{outcome: partial(of_both, outcome) for outcome in FAILURES},
     }
     table = _table(rows, answer["group_by"], cells)
     for item, texts in zip(rows[len(items) :], table.rows[len(items) :], strict=True):
