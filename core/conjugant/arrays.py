@@ -141,14 +141,14 @@ def _elementwise(function: Callable[[Array], Array], values: Any) -> Array:
 
 def matmul(left: Array, right: Array) -> Array:
     """`left @ right` in double precision, for two matrices or two equally long stacks of them."""
-    from conjugant.compiled import lanes, products
+    from conjugant.compiled import products
 
     *stack, rows, inner = left.shape
     if list(right.shape[:-1]) != [*stack, inner]:
         raise ValueError(f"cannot multiply shapes {left.shape} and {right.shape}")
     out = np.empty((*stack, rows, right.shape[-1]))
     left, right = (dense(each).reshape(-1, *each.shape[-2:]) for each in (left, right))
-    scratch = aligned(((inner + rows) * lanes.STRIP,), float)
+    scratch = aligned(((inner + rows) * products.STRIP,), float)
     products.matmul(left, right, out.reshape(-1, *out.shape[-2:]), scratch)
     return out
 

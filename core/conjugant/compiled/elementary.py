@@ -11,8 +11,8 @@ import numpy as np
 
 LN_2 = Fraction("0.693147180559945309417232121458176568")
 FLOATS: dict[int, Any] = {32: np.finfo(np.float32), 64: np.finfo(np.float64)}
-# By precision, where each Taylor series may stop.
-EXP_DEGREE = {32: 7, 64: 13}
+# By precision, where each series may stop.
+EXP_TERMS = {32: 6, 64: 11}
 LOG_TERMS = {32: 4, 64: 10}
 
 
@@ -20,16 +20,23 @@ def exp(x: Any) -> Any:
     kind = FLOATS[x.bits]
     # Beyond these bounds the result is 0 or infinite anyway.
     x = _clip(x, (kind.minexp - kind.nmant - 2) * float(LN_2), (kind.maxexp + 1) * float(LN_2))
-    power, rest = _split(x)
+    power = _nearest_whole(x, float(1 / LN_2))
+    high, low = _ln_2(x.bits)
+    small = power.apply("fma", -low, power.apply("fma", -high, x))
+    value = small.apply("fma", _polynomial(small, _expm1_series(x.bits, 1)), 1)
     half = _nearest_whole(power, 0.5)  # 2^power itself may be out of range
-    return (rest + 1) * half.apply("power_of_two") * (power - half).apply("power_of_two")
+    return value * _power_of_two(half) * _power_of_two(power - half)
 
 
 def tanh(x: Any) -> Any:
     """(e²ˣ − 1)/(e²ˣ + 1), with a numerator that keeps its digits near 0."""
-    power, rest = _split(_clip(x + x, -40, 40))
-    scale = power.apply("power_of_two")
-    numerator = rest.apply("fma", scale, scale - 1)
+    x, offset = _clip(x, -20, 20), _exponent_offset(x.bits)
+    marked = x.apply("fma", float(2 / LN_2), offset)
+    # One float of ln 2 is enough, since tanh is flat where the multiple of it is large.
+    small = (marked - offset).apply("fma", float(-LN_2 / 2), x)
+    scale = marked.apply("shift_to_exponent")
+    rest = _polynomial(small, _expm1_series(x.bits, 2))
+    numerator = (small * scale).apply("fma", rest, scale - 1)
     return numerator / (numerator + 2)
 
 
@@ -51,13 +58,27 @@ def log(x: Any) -> Any:
     return np.where((x > 0) & (x < np.inf), result, beyond)
 
 
-def _split(x: Any) -> tuple[Any, Any]:
-    """A whole k and a small r with eˣ = 2ᵏ(1 + r)."""
-    power = _nearest_whole(x, float(1 / LN_2))
-    high, low = _ln_2(x.bits)
-    small = power.apply("fma", -low, power.apply("fma", -high, x))
-    degrees = range(1, EXP_DEGREE[x.bits] + 1)
-    return power, small * _polynomial(small, [1 / math.factorial(each) for each in degrees])
+def _expm1_series(bits: int, rate: int) -> list[float]:
+    """Of (exp(rate × r) − 1)/r for |rate × r| ≤ ½ ln 2.
+
+    Taylor's series, whose highest terms are traded for lower ones along Chebyshev's polynomials.
+    """
+    terms, reach = EXP_TERMS[bits], LN_2 / 2
+    series = [reach**power / math.factorial(power + 1) for power in range(terms + 4)]
+    while len(series) > terms:
+        chebyshev = np.polynomial.chebyshev.cheb2poly([0] * (len(series) - 1) + [1])
+        share = series.pop() / int(chebyshev[-1])
+        series = [each - share * int(part) for each, part in zip(series, chebyshev, strict=False)]
+    return [float(rate * each * (rate / reach) ** power) for power, each in enumerate(series)]
+
+
+def _exponent_offset(bits: int) -> float:
+    """Added to a number, it leaves the nearest whole one in the lowest bits, as an exponent."""
+    return 1.5 * 2 ** FLOATS[bits].nmant + FLOATS[bits].maxexp - 1
+
+
+def _power_of_two(whole: Any) -> Any:
+    return (whole + _exponent_offset(whole.bits)).apply("shift_to_exponent")
 
 
 def _ln_2(bits: int) -> tuple[float, float]:

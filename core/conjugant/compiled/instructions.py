@@ -150,18 +150,13 @@ def _instruction(builder: Builder, operation: str, vector: Any, operands: list[V
 
 
 def _on_bits(builder: Builder, operation: str, vector: Any, value: Value) -> Value:
-    """2ᵏ for a whole k, or the `exponent` k or `mantissa` m of a positive 2ᵏm."""
+    """The `exponent` k or `mantissa` m of a positive 2ᵏm, or its lowest bits as an exponent."""
     kind = FLOATS[bits_of(vector)]
     integers = ir.VectorType(ir.IntType(kind.bits), vector.count)
-    digits, bias = constant(integers, kind.nmant), constant(integers, kind.maxexp - 1)
-    # A small whole number plus this one stands in the sum's lowest bits.
-    large = constant(vector, 1.5 * 2**kind.nmant)
-    if operation == "power_of_two":
-        power = builder.bitcast(builder.fadd(value, large), integers)
-        return builder.bitcast(builder.shl(builder.add(power, bias), digits), vector)
-    bits = builder.bitcast(value, integers)
-    power = builder.sub(builder.lshr(bits, digits), bias)
+    bits, digits = builder.bitcast(value, integers), constant(integers, kind.nmant)
+    if operation == "shift_to_exponent":
+        return builder.bitcast(builder.shl(bits, digits), vector)
+    power = builder.sub(builder.lshr(bits, digits), constant(integers, kind.maxexp - 1))
     if operation == "mantissa":
         return builder.bitcast(builder.sub(bits, builder.shl(power, digits)), vector)
-    shifted = builder.add(power, builder.bitcast(large, integers))
-    return builder.fsub(builder.bitcast(shifted, vector), large)
+    return builder.sitofp(builder.trunc(power, ir.VectorType(INDEX, vector.count)), vector)

@@ -20,8 +20,7 @@ from conjugant.compiled.instructions import SCALARS, broadcast, convert
 
 Pointer: TypeAlias = Any  # adding a number moves it by so many items
 
-LANES = 16  # of `load`, on every processor
-STRIP = 32  # items from one row of a tile to the next
+LANES = 32  # of `load` on every processor, and from one row of a tile to the next
 REGISTER_BYTES = 64 if "+avx512f" in processor() else 32
 
 
@@ -128,13 +127,18 @@ def filled(_number: Any) -> Any:
     return Lanes(types.float64, LANES), lambda builder, number: broadcast(builder, number, LANES)
 
 
-@primitive
-def total(lanes: Any) -> Any:
-    def emit(builder: Any, value: Any) -> Any:
-        folded = instructions.fold(builder, [value], ir.IRBuilder.fadd)
-        return builder.extract_element(folded, instructions.INDEX(0))
+def _reduction(combine: Callable[..., Any]) -> Any:
+    def reduce(lanes: Any) -> Any:
+        def emit(builder: Any, value: Any) -> Any:
+            folded = instructions.fold(builder, [value], combine)
+            return builder.extract_element(folded, instructions.INDEX(0))
 
-    return lanes.dtype, emit
+        return lanes.dtype, emit
+
+    return primitive(reduce)
+
+
+total, largest = _reduction(ir.IRBuilder.fadd), _reduction(instructions.larger)
 
 
 def lanewise(formulas: list[Callable[..., Any]]) -> Any:
@@ -180,7 +184,7 @@ def _tile(pointer: Any, *sizes: Any) -> Any:
 
 
 def _places(builder: Any, at: Any, tile: Any, columns: int) -> list[Any]:
-    offsets = (i // columns * STRIP + i % columns * tile.dtype.width for i in range(tile.count))
+    offsets = (i // columns * LANES + i % columns * tile.dtype.width for i in range(tile.count))
     return [builder.gep(at, [cgutils.intp_t(offset)]) for offset in offsets]
 
 
@@ -234,8 +238,12 @@ def add_products(tile: Any, _left: Any, _right: Any) -> Any:
 
     def emit(builder: Any, *tiles: Any) -> Any:
         sums, left, right = (cgutils.unpack_tuple(builder, each) for each in tiles)
-        terms = zip(((a, b) for a in left for b in right), sums, strict=True)
-        return [instructions.call(builder, "fma", c.type, a, b, c) for (a, b), c in terms]
+        pairs = [(i, j) for i in range(len(left)) for j in range(len(right))]
+        # The shorter operand is held in registers while the longer one is read.
+        for i, j in sorted(pairs, key=lambda pair: pair[len(left) < len(right)]):
+            at = i * len(right) + j
+            sums[at] = instructions.call(builder, "fma", sums[at].type, left[i], right[j], sums[at])
+        return sums
 
     return tile, emit
 

@@ -13,18 +13,28 @@ from conjugant.arrays import Array, Mask
 from conjugant.compiled.cache import inlined, kernel, subroutine
 from conjugant.compiled.lanes import (
     LANES,
-    STRIP,
     Pointer,
     filled,
     lanewise,
+    largest,
     load,
     scaled,
     start,
     store,
     total,
 )
-from conjugant.compiled.products import add_outer, from_strip, multiply, to_strip
+from conjugant.compiled.products import (
+    STRIP,
+    Strips,
+    add_outer,
+    from_row,
+    from_strips,
+    multiply,
+    to_strips,
+)
 from conjugant.network.activations import ACTIVATIONS, Activation
+
+GROUP = 4  # strips that go forward together, and stay in the first-level cache meanwhile
 
 
 class Layout(NamedTuple):
@@ -32,11 +42,11 @@ class Layout(NamedTuple):
     activation: int  # its place in `ACTIVATIONS`
     # Each layer's rows end in a row of ones, so that weights and bias are one product.
     inputs: Array  # (sets of data, strips, inputs + 1, STRIP)
-    hidden: Array  # (slots, strips, rows, STRIP), the layers in order; or one strip, used by all
-    nets: int  # items from a hidden output to its net input; 0 where the output replaces it
+    hidden: Array  # (slots, strips, rows, STRIP), the layers in order; or one group, used by all
+    nets: int  # rows from a hidden output to its net input; 0 where the output replaces it
     places: Array  # (runs, 2): each run's set of data, and its slot
     weights: Array  # (2, weights): room for one run's weights and direction, in this precision
-    scratch: Array  # (strips, widest layer's rows, STRIP)
+    scratch: Array  # (4, a chunk's strips, widest layer's rows, STRIP)
 
 
 def _forward(activation: Activation, net: Array) -> Array:
@@ -65,8 +75,14 @@ def _row(array: Array, index: int) -> Pointer:
 
 
 @inlined
-def _strip(array: Array, index: int, strip: int) -> Pointer:
-    return _row(array, index) + strip * array.shape[2] * STRIP
+def _strips(array: Array, index: int, first: int) -> Strips:
+    step = array.shape[2] * STRIP
+    return _row(array, index) + first * step, step
+
+
+@inlined
+def _at(strips: Strips, strip: int, row: int) -> Pointer:
+    return strips[0] + (strip * strips[1] + row * STRIP)
 
 
 @subroutine
@@ -76,138 +92,146 @@ def _copy(target: Pointer, source: Pointer, count: int, factor: float) -> None:
 
 
 @subroutine
-def _fill(target: Pointer, count: int, value: float) -> None:
-    for i in range(count):
-        target[i] = value
+def _clear(target: Pointer, count: int) -> None:
+    for i in range(0, count, LANES):
+        store(target + i, filled(0.0), count - i)
+
+
+_larger_size = lanewise([lambda size, values: np.where(abs(values) > size, abs(values), size)])
+
+
+@subroutine
+def _magnitude(values: Pointer, count: int) -> float:
+    """The largest absolute value, but never so small that dividing by it overflows."""
+    sizes = filled(1e-300)
+    for i in range(0, count, LANES):
+        sizes = _larger_size(0, sizes, load(values + i, count - i))
+    return largest(sizes)
 
 
 @kernel
 def forward(layout: Layout, weights: Array, net: Array) -> None:
     """Write the output units' net inputs to `net`, (runs, outputs, patterns)."""
     layers, (runs, outputs, patterns) = start(layout.layers), net.shape
-    depth, top = len(layout.layers) - 1, start(layout.scratch)
+    depth, strips = len(layout.layers) - 1, (patterns + STRIP - 1) // STRIP
     for run in range(runs):
         data, slot = _row(layout.places, run)[0], _row(layout.places, run)[1]
         _copy(start(layout.weights), _row(weights, run), weights.shape[1], 1.0)
-        for strip in range((patterns + STRIP - 1) // STRIP):
-            below, matrix = _strip(layout.inputs, data, strip), start(layout.weights)
-            hidden = _strip(layout.hidden, slot, min(strip, layout.hidden.shape[1] - 1))
-            for layer in range(1, depth):
+        for first in range(0, strips, GROUP):
+            count, matrix = min(GROUP, strips - first), start(layout.weights)
+            below = _strips(layout.inputs, data, first)
+            hidden = _strips(layout.hidden, slot, first if first < layout.hidden.shape[1] else 0)
+            for layer in range(1, depth + 1):
                 units, fan_in = layers[layer], layers[layer - 1] + 1
-                nets = hidden + layout.nets
-                multiply(nets, matrix, (fan_in, 1), (units, fan_in), below, False)
-                for i in range(0, units * STRIP, LANES):
-                    store(hidden + i, _activate(layout.activation, load(nets + i)))
-                _fill(hidden + units * STRIP, STRIP, 1.0)
-                below, hidden, matrix = (
-                    hidden,
-                    hidden + (units + 1) * STRIP,
-                    matrix + units * fan_in,
-                )
-            fan_in = layers[depth - 1] + 1
-            multiply(top, matrix, (fan_in, 1), (outputs, fan_in), below, False)
-            from_strip(top, _row(net, run), (outputs, patterns), strip * STRIP, 1.0)
+                nets = _strips(layout.scratch, 0, 0)
+                if layer < depth:
+                    nets = from_row(hidden, layout.nets)
+                multiply(nets, (matrix, fan_in, 1), (units, fan_in), below, count, False)
+                if layer == depth:
+                    from_strips(nets, count, _row(net, run), (outputs, patterns), first, 1.0)
+                    break
+                for strip in range(count):
+                    for unit in range(units):
+                        values = _activate(layout.activation, load(_at(nets, strip, unit)))
+                        store(_at(hidden, strip, unit), values)
+                    store(_at(hidden, strip, units), filled(1.0))
+                below, hidden, matrix = hidden, from_row(hidden, units + 1), matrix + units * fan_in
 
 
 @kernel
-def backward(
-    layout: Layout, weights: Array, delta: Array, sizes: Array, offsets: Array, gradient: Array
-) -> None:
+def backward(layout: Layout, weights: Array, delta: Array, offsets: Array, gradient: Array) -> None:
     """Add to `gradient` the mean over patterns of `delta` times the net inputs' gradient.
 
-    A steep loss leaves float32's range, so `delta` goes back divided by its run's entry in `sizes`.
-    Half of the scratch strips take one layer's deltas, and half those of the layer below.
+    A steep loss leaves float32's range, so `delta` goes back divided by its largest entry.
     """
     layers, (runs, outputs, patterns) = start(layout.layers), delta.shape
     depth, strips = len(layout.layers) - 1, (patterns + STRIP - 1) // STRIP
-    chunk, step = len(layout.scratch) // 2, layout.scratch.shape[1] * STRIP
-    input_step, hidden_step = layout.inputs.shape[2] * STRIP, layout.hidden.shape[2] * STRIP
+    chunk, lowest = layout.scratch.shape[1], layers[1] * (layers[0] + 1)
     for run in range(runs):
         data, slot = _row(layout.places, run)[0], _row(layout.places, run)[1]
-        size, offset = max(start(sizes)[run], 1e-300), start(offsets)[run]
-        lowest = layers[1] * (layers[0] + 1)  # nothing goes back through the first layer
-        upper = weights.shape[1] - lowest
+        size, offset = _magnitude(_row(delta, run), outputs * patterns), start(offsets)[run]
+        upper = weights.shape[1] - lowest  # nothing goes back through the lowest layer's weights
         _copy(start(layout.weights) + lowest, _row(weights, run) + lowest, upper, 1.0)
         for first in range(0, strips, chunk):
-            count = min(chunk, strips - first)
-            deltas, lower = start(layout.scratch), _row(layout.scratch, chunk)
-            for strip in range(count):
-                column, shape = (first + strip) * STRIP, (outputs, patterns)
-                to_strip(deltas + strip * step, _row(delta, run), shape, column, 1 / size)
-            position = weights.shape[1]
-            below = _strip(layout.hidden, slot, first) + (hidden_step - layout.nets)
+            count, position = min(chunk, strips - first), weights.shape[1]
+            deltas, lower = _strips(layout.scratch, 0, 0), _strips(layout.scratch, 1, 0)
+            to_strips(deltas, count, _row(delta, run), (outputs, patterns), first, 1 / size)
+            hidden = _strips(layout.hidden, slot, first)
+            below = from_row(hidden, layout.hidden.shape[2] - layout.nets)  # past the last layer
             for layer in range(depth, 0, -1):
                 units, fan_in = layers[layer], layers[layer - 1] + 1
                 position -= units * fan_in
-                below, steps = below + -fan_in * STRIP, (step, hidden_step)
-                if layer == 1:
-                    below, steps = _strip(layout.inputs, data, first), (step, input_step)
+                below = (
+                    from_row(below, -fan_in) if layer > 1 else _strips(layout.inputs, data, first)
+                )
                 part = _row(gradient, run) + position
-                add_outer(part, (units, fan_in), deltas, below, steps, count, size / patterns)
+                add_outer(part, (units, fan_in), deltas, below, count, size / patterns)
                 if layer == 1:
                     break
-                matrix, shape = start(layout.weights) + position, (fan_in - 1, units)
+                transposed = start(layout.weights) + position, 1, fan_in
+                multiply(lower, transposed, (fan_in - 1, units), deltas, count, False)
                 for strip in range(count):
-                    back, kept = lower + strip * step, below + (strip * hidden_step + layout.nets)
-                    multiply(back, matrix, (1, fan_in), shape, deltas + strip * step, False)
-                    for i in range(0, shape[0] * STRIP, LANES):
-                        passed = _pass_back(
-                            layout.activation, load(kept + i), load(back + i), offset
+                    for unit in range(fan_in - 1):
+                        kept, at = (
+                            load(_at(below, strip, layout.nets + unit)),
+                            _at(lower, strip, unit),
                         )
-                        store(back + i, passed)
+                        store(at, _pass_back(layout.activation, kept, load(at), offset))
                 deltas, lower = lower, deltas
 
 
 @kernel
-def derivatives(
-    layout: Layout, weights: Array, direction: Array, sizes: Array, needed: Mask, out: Array
-) -> None:
+def derivatives(layout: Layout, weights: Array, direction: Array, needed: Mask, out: Array) -> None:
     """The net inputs' derivatives along `direction`, in `out`: (orders, runs, outputs, patterns).
 
     With z = Wh and the direction's matrix V: z′ = Vh + Wh′ and z″/2 = Vh′ + Wh″/2. The direction
-    is divided by its run's entry in `sizes` on the way. A run that is not `needed` gets zeros.
+    is divided by its largest entry on the way. A run that is not `needed` gets zeros.
     """
     layers, (orders, runs, outputs, patterns) = start(layout.layers), out.shape
-    depth, step = len(layout.layers) - 1, layout.scratch.shape[1] * STRIP
+    depth, strips = len(layout.layers) - 1, (patterns + STRIP - 1) // STRIP
     for run in range(runs):
-        result = start(out) + run * outputs * patterns
         if not needed[run, 0]:
             for order in range(orders):
-                _fill(result + order * runs * outputs * patterns, outputs * patterns, 0.0)
+                _clear(_row(out, order) + run * outputs * patterns, outputs * patterns)
             continue
         data, slot = _row(layout.places, run)[0], _row(layout.places, run)[1]
-        size = max(start(sizes)[run], 1e-300)
+        size = _magnitude(_row(direction, run), direction.shape[1])
         _copy(_row(layout.weights, 0), _row(weights, run), weights.shape[1], 1.0)
         _copy(_row(layout.weights, 1), _row(direction, run), weights.shape[1], 1 / size)
-        for strip in range((patterns + STRIP - 1) // STRIP):
-            below, hidden = _strip(layout.inputs, data, strip), _strip(layout.hidden, slot, strip)
-            matrix, move = _row(layout.weights, 0), _row(layout.weights, 1)
-            # Each is a strip of first derivatives, and `step` further on one of halved seconds.
-            here, lower = start(layout.scratch), _row(layout.scratch, 2)
+        for first in range(0, strips, GROUP):
+            count, position = min(GROUP, strips - first), 0
+            below, hidden = _strips(layout.inputs, data, first), _strips(layout.hidden, slot, first)
+            # The first derivatives and the halved second ones, of this layer and the one below.
+            here = _strips(layout.scratch, 0, 0), _strips(layout.scratch, 1, 0)
+            lower = _strips(layout.scratch, 2, 0), _strips(layout.scratch, 3, 0)
             for layer in range(1, depth + 1):
                 units, fan_in = layers[layer], layers[layer - 1] + 1
-                steps, shape = (fan_in, 1), (units, fan_in - 1)
-                multiply(here, move, steps, (units, fan_in), below, False)
-                if layer == 1:  # the inputs do not move
-                    _fill(here + step, units * STRIP, 0.0)
-                else:
-                    multiply(here, matrix, steps, shape, lower, True)
-                    if orders == 2:
-                        multiply(here + step, move, steps, shape, lower, False)
-                        multiply(here + step, matrix, steps, shape, lower + step, True)
+                matrix = _row(layout.weights, 0) + position, fan_in, 1
+                move = _row(layout.weights, 1) + position, fan_in, 1
+                multiply(here[0], move, (units, fan_in), below, count, False)
+                moving = fan_in - 1 if layer > 1 else 0  # the inputs do not move
+                shape = units, moving
+                if moving:
+                    multiply(here[0], matrix, shape, lower[0], count, True)
+                if orders == 2:
+                    multiply(here[1], move, shape, lower[0], count, False)
+                if orders == 2 and moving:
+                    multiply(here[1], matrix, shape, lower[1], count, True)
                 if layer == depth:
                     break
-                for i in range(0, units * STRIP, LANES):
-                    kept, at = load(hidden + (layout.nets + i)), here + i
-                    first, half = _pass_on(layout.activation, kept, load(at), load(at + step))
-                    store(at, first)
-                    store(at + step, half)
-                below, hidden, here, lower = hidden, hidden + (units + 1) * STRIP, lower, here
-                matrix, move = matrix + units * fan_in, move + units * fan_in
-            from_strip(here, result, (outputs, patterns), strip * STRIP, size)
-            if orders == 2:
-                second = result + runs * outputs * patterns
-                from_strip(here + step, second, (outputs, patterns), strip * STRIP, 2 * size * size)
+                for strip in range(count):
+                    for unit in range(units):
+                        kept = load(_at(hidden, strip, layout.nets + unit))
+                        at = _at(here[0], strip, unit), _at(here[1], strip, unit)
+                        passed = _pass_on(layout.activation, kept, load(at[0]), load(at[1]))
+                        store(at[0], passed[0])
+                        store(at[1], passed[1])
+                below, hidden, here, lower = hidden, from_row(hidden, units + 1), lower, here
+                position += units * fan_in
+            for order in range(orders):
+                result = _row(out, order) + run * outputs * patterns
+                factor = 2 * size * size if order else size
+                from_strips(here[order], count, result, (outputs, patterns), first, factor)
 
 
 def _rank(net: Array, labels: Array, unit: Array, own: Array, rival: Array) -> tuple[Array, Array]:

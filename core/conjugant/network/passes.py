@@ -6,21 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import DTypeLike
 
-from conjugant.arrays import Array, Column, Mask, aligned, dense, fused, largest
-from conjugant.compiled.lanes import STRIP
-from conjugant.compiled.products import OVERRUN
+from conjugant.arrays import Array, Column, Mask, aligned, dense
+from conjugant.compiled.products import OVERRUN, STRIP
 from conjugant.network import kernels
 from conjugant.network.activations import ACTIVATIONS
 from conjugant.network.layers import layer_shapes
 
-# The backward pass takes patterns in chunks of about so many deltas, which stay in the cache.
-# These decide the order of its sums, so changing them changes results.
-CHUNK_ITEMS, FEWEST_STRIPS, MOST_STRIPS = 2**17, 8, 32
-
-
-@fused
-def _magnitude(values: Array) -> Column:
-    return largest(np.abs(values))
+# The backward pass takes so many bytes of each unit's activities at a time, which stay in the
+# cache. This decides the order of its sums, so changing it changes results.
+CHUNK_BYTES = 2048
 
 
 def _strips(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
@@ -47,7 +41,7 @@ class Network:
         self.layers, self.dtype, self.forward_only = layers, np.dtype(dtype), forward_only
         self.size = sum(units * fan_in for units, fan_in in layer_shapes(layers))
         strips, widest = -(-len(inputs[0]) // STRIP), max(layers[1:]) + 1
-        chunk = min(max(CHUNK_ITEMS // (widest * STRIP), FEWEST_STRIPS), MOST_STRIPS)
+        chunk = CHUNK_BYTES // (STRIP * self.dtype.itemsize)
         rows = sum(units + 1 for units in layers[1:-1])
         nets = rows if ACTIVATIONS[activation].needs_net else 0
         places = np.zeros((runs, 2), np.intp)
@@ -57,11 +51,13 @@ class Network:
             np.array(layers, np.intp),
             list(ACTIVATIONS).index(activation),
             _strips((len(inputs), strips, layers[0] + 1), dtype),
-            _strips((1, 1, rows + nets) if forward_only else (runs, strips, rows + nets), dtype),
-            nets * STRIP,
+            _strips(
+                (*((1, kernels.GROUP) if forward_only else (runs, strips)), rows + nets), dtype
+            ),
+            nets,
             places,
             np.empty((2, self.size), dtype),
-            _strips((1 if forward_only else 2 * max(min(chunk, strips), 2), widest), dtype),
+            _strips((4, min(chunk, strips), widest), dtype),
         )
         self.load(inputs)
 
@@ -103,7 +99,7 @@ class Network:
         assert delta.shape == (len(weights), self.layers[-1], self.patterns)
         assert len(offsets) == len(weights) and not self.forward_only
         gradient = np.zeros(weights.shape)
-        kernels.backward(self.layout, weights, delta, _magnitude(delta), offsets, gradient)
+        kernels.backward(self.layout, weights, delta, offsets, gradient)
         return gradient
 
     def derivatives(self, weights: Array, direction: Array, needed: Mask, orders: int = 2) -> Array:
@@ -114,7 +110,7 @@ class Network:
         weights, direction = self._vectors(weights), self._vectors(direction)
         assert len(needed) == len(weights) and not self.forward_only
         out = np.empty((orders, len(weights), self.layers[-1], self.patterns))
-        kernels.derivatives(self.layout, weights, direction, _magnitude(direction), needed, out)
+        kernels.derivatives(self.layout, weights, direction, needed, out)
         return out
 
     def _vectors(self, vectors: Array) -> Array:

@@ -90,7 +90,7 @@ class Size:
     def likely_seconds(self, config: Config) -> float:
         """A first guess at a run's time, which sizes tasks until one has been measured."""
         epochs = min(config["max_epochs"], math.inf if config["stop"] == "budget" else 500)
-        return 3e-4 + (epochs + 1) * (5e-6 + 6e-11 * self.operations)
+        return 1.5e-4 + (epochs + 1) * (1.5e-6 + 1.2e-11 * self.operations)
 
 
 def size_of(config: Config, catalog: Catalog) -> Size:

@@ -15,7 +15,7 @@ router = APIRouter()
 PAGE_ROWS = 100
 # The options that name columns, as the choices beside each column.
 ROLES = {
-    "target": "the target",
+    "target": "the class",
     "numeric": "numbers",
     "categorical": "categories",
     "keep": "an input",
