@@ -57,7 +57,7 @@ def test_gradient_and_curvature_match_differences(loss, activation, hidden):
 @each(DATASETS)
 def test_every_pairing_trains_or_is_refused_with_a_reason(optimizer, loss, dataset):
     spec = {"optimizer": optimizer.name, "loss": loss.name, "dataset": dataset.name}
-    if loss.needs_classes and dataset.name == "noisy_signal":
+    if loss.needs_classes and dataset.name in ("noisy_signal", "diabetes"):
         with pytest.raises(InvalidInput, match="needs classes"):
             results_of(**spec)
         return

@@ -103,6 +103,14 @@ def test_prediction_keeps_the_labels_type_and_every_row(service):
         model.predict(b"quality,size\npoor,50%")
 
 
+def test_a_regression_trains_under_the_name_of_a_bundled_table(service):
+    assert service.client.dry_run({"dataset": "iris", "dimension": 4}).total
+    answer = service.client.add_dataset("iris", shapes()[["kind", "size"]])
+    assert (answer["task"], answer["classes"], answer["inputs"]) == ("regression", [], 3)
+    runs = service.client.submit(QUICK | {"dataset": "iris"}).wait().runs()
+    assert (runs.dimension == 3).all() and runs.test_error.notna().all()
+
+
 def test_data_sets_are_paged(service):
     for name in "bca":
         service.client.add_dataset(name, shapes())
@@ -115,7 +123,7 @@ def test_bad_uploads_and_specs_name_the_cause(service):
     for name, options, cause in [
         ("parity", {}, "generated data set"),
         ("../x", {}, "should start with a letter"),
-        ("shapes", {"target": "size"}, "continuous"),
+        ("shapes", {"target": "row"}, "like an identifier"),
         ("shapes", {"target": "knd"}, "did you mean 'kind'"),
         ("shapes", {"targt": "kind"}, "targt: is not an option"),
     ]:

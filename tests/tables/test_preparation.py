@@ -98,7 +98,7 @@ def test_a_table_survives_storage_and_pickling() -> None:
 
 def test_a_newer_stored_format_is_refused() -> None:
     with pytest.raises(InvalidInput, match="newer"):
-        Table.from_bytes(TABLE.to_bytes().replace(b'"format": 1', b'"format": 2'))
+        Table.from_bytes(TABLE.to_bytes().replace(b'"format": 2', b'"format": 3'))
 
 
 def test_workers_need_no_file_readers() -> None:

@@ -82,7 +82,7 @@ def test_the_description_accounts_for_every_column() -> None:
     ]
     assert (described["rows"], described["inputs"], described["missing"]) == (29, 7, 3)
     assert described["class_counts"] == {"cat": 15, "dog": 14}
-    assert "Skipped line 5: no class in column 'kind'." in described["notes"]
+    assert "Skipped line 5: no value in column 'kind'." in described["notes"]
     assert "Read as missing: '?', 'NA'." in described["notes"]
 
 
@@ -118,8 +118,7 @@ def test_classes_keep_their_labels(labels: list[str], classes: tuple[str, ...]) 
 @pytest.mark.parametrize(
     ("content", "options", "said"),
     [
-        (text(), {"target": "weight"}, "target: column 'weight' is continuous"),
-        (with_first("t", range(COUNT)), {"target": 1}, "is continuous"),
+        (with_first("t", range(COUNT)), {"target": 1}, "like an identifier"),
         (with_first("t", [f"r{row}" for row in range(COUNT)]), {"target": 1}, "like an identifier"),
         (with_first("t", ["a"] * COUNT), {"target": 1}, "the one class 'a'"),
         (text(changed(2, 3, "Cat")), {}, "line 4 has 'Cat' in column 'kind', beside 'cat'"),

@@ -1,6 +1,7 @@
 """The interface of a data set."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -25,6 +26,11 @@ class Data:
     # What a trained model needs to read raw rows and to name their classes.
     preparation: Any = None
     classes: tuple[Any, ...] | None = None
+    # A regression's output × scale + shift is in the units of the user's own targets.
+    scale: float = 1.0
+    shift: float = 0.0
+    # Of a table: its rows, from 0, in "train", "validation" and "test". See `Table.lines`.
+    rows: Mapping[str, Array] | None = None
 
 
 class Shape(NamedTuple):

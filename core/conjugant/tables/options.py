@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from conjugant.tables.table import Task
+
 COLUMN_OPTIONS = ("target", "ignore", "keep", "categorical", "numeric")
 DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 
@@ -15,7 +17,10 @@ class ReadOptions(BaseModel):
 
     target: str | None = Field(
         default=None,
-        description="The column of classes: a name, or a position from 1. By default the last.",
+        description="The column to predict: a name, or a position from 1. By default the last.",
+    )
+    task: Task | None = Field(
+        default=None, description="Whether the target holds classes, or amounts for a regression."
     )
     ignore: list[str] = Field(default=[], description="Columns to leave out.")
     keep: list[str] = Field(

@@ -31,12 +31,14 @@ def split_sizes(
 def split_rows(
     table: Table, rng: np.random.Generator, validation: float, test: float
 ) -> tuple[Array, Array, Array]:
-    """Stratified training, validation and test rows, each in the file's order."""
-    allotted = _allot(table.class_counts, validation, test)
-    shuffled = rng.permutation(table.rows)
-    by_class = shuffled[np.argsort(table.labels[shuffled], kind="stable")]
+    """Training, validation and test rows, each in the file's order. Classes are stratified."""
+    counts = table.class_counts or [table.rows]
+    allotted = _allot(counts, validation, test)
+    order = rng.permutation(table.rows)
+    if table.classes:
+        order = order[np.argsort(table.labels[order], kind="stable")]
     split = np.empty(table.rows, np.int8)
-    split[by_class] = np.repeat(np.tile([0, 1, 2], len(table.classes)), allotted.T.ravel())
+    split[order] = np.repeat(np.tile([0, 1, 2], len(counts)), allotted.T.ravel())
     return np.flatnonzero(split == 0), np.flatnonzero(split == 1), np.flatnonzero(split == 2)
 
 

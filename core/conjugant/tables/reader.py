@@ -1,5 +1,6 @@
 """The way in: a table to train on, new rows to predict on, and data frames as files."""
 
+import numpy as np
 import pyarrow as pa
 
 from conjugant.errors import InvalidInput
@@ -12,8 +13,9 @@ from conjugant.tables.new_rows import read_inputs
 from conjugant.tables.numerals import decimal_marks
 from conjugant.tables.options import ReadOptions
 from conjugant.tables.parquet import frame_to_bytes
-from conjugant.tables.roles import Asked, read_input, read_target
+from conjugant.tables.roles import Asked, read_input
 from conjugant.tables.table import Column, Table
+from conjugant.tables.target import infer_task, read_amounts, read_classes
 
 __all__ = ["frame_to_bytes", "read_inputs", "read_table"]
 
@@ -53,7 +55,7 @@ def _understand(grid: Grid, options: ReadOptions) -> Table:
     target = find(options.target, grid.names, "column", "target") if options.target else wanted[-1]
     for option, clash in (
         ("ignore", ignore & (keep | categorical | numeric | {target})),
-        ("numeric", numeric & (categorical | {target})),
+        ("numeric", numeric & categorical),
     ):
         if clash:
             name = shown(grid.names[min(clash)])
@@ -63,15 +65,32 @@ def _understand(grid: Grid, options: ReadOptions) -> Table:
         return Cells(grid, index, options.missing, options.not_missing, decimal)
 
     spellings = cells(target).missing_spellings(as_numbers=False)
-    grid.drop(cells(target).absent, f"no class in column {shown(grid.names[target])}")
+    grid.drop(cells(target).absent, f"no value in column {shown(grid.names[target])}")
     if not grid.rows:
-        raise InvalidInput(f"column {shown(grid.names[target])} holds no classes", "target")
+        raise InvalidInput(f"column {shown(grid.names[target])} is empty", "target")
     marks = decimal_marks(
         grid, [index for index in wanted if index not in categorical], options.decimal
     )
-    target_column, labels = read_target(
-        cells(target, marks.get(target, ".")), target in categorical
+    source = cells(target, marks.get(target, "."))
+    listed = (
+        "regression" if target in numeric else "classification" if target in categorical else ""
     )
+    if listed and options.task not in (None, listed):
+        role = "numeric" if target in numeric else "categorical"
+        message = f"column {shown(source.name)} is listed as {role}, which means {listed}"
+        raise InvalidInput(f"{message}; choose one", "task")
+    if (options.task or listed or infer_task(source)) == "regression":
+        target_column, labels = read_amounts(source, target in numeric)
+        grid.drop(np.isnan(labels), f"no number in column {shown(source.name)}")
+        labels = labels[~np.isnan(labels)]
+    else:
+        target_column, labels = read_classes(source, target in categorical)
+        graded = len(target_column.categories) > 4 and not source.words.any()
+        if graded and not (options.task or listed):
+            grid.notes.append(
+                f"The numbers in column {shown(source.name)} are read as classes; "
+                "if they are amounts, set task to regression."
+            )
 
     columns, values = [], []
     for index, name in enumerate(grid.names):
@@ -88,7 +107,9 @@ def _understand(grid: Grid, options: ReadOptions) -> Table:
             if array is not None:
                 values.append(array)
     if not values:
-        reasons = [f"{shown(each.name)}: {each.reason}" for each in columns if not each.categories]
+        reasons = [
+            f"{shown(each.name)}: {each.reason}" for each in columns if each.role != "target"
+        ]
         raise InvalidInput(f"no column is left as an input ({'; '.join(reasons[:5])})", "keep")
     if spellings:
         grid.notes.append(f"Read as missing: {', '.join(map(shown, sorted(spellings)))}.")
@@ -99,6 +120,8 @@ def _understand(grid: Grid, options: ReadOptions) -> Table:
         tuple(grid.notes),
         tuple(options.missing),
         tuple(options.not_missing),
+        grid.lines,
+        grid.unit,
     )
     check_encoded(table.rows, table.width)
     return table

@@ -1,4 +1,4 @@
-"""Deciding what each column is, and saying why."""
+"""Deciding what each input column is, and saying why."""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from conjugant.errors import InvalidInput
 from conjugant.tables.cells import Cells
 from conjugant.tables.grid import folded, shown
 from conjugant.tables.identifiers import numeric_identifier, text_identifier
-from conjugant.tables.limits import MAX_CATEGORIES, MAX_CLASSES, check_limit
+from conjugant.tables.limits import MAX_CATEGORIES
 from conjugant.tables.numerals import is_number
 from conjugant.tables.table import Column, Role
 
@@ -19,7 +19,7 @@ _DATE = re.compile(
     r"|\d\d?\.?[- ][^\W\d]{3,9}\.?[- ]\d{2,4}|[^\W\d]{3,9}\.? \d\d?, \d{4})([ T].*)?"
     r"|\d\d?:\d\d:\d\d(\.\d+)?"
 )
-_FEW_CATEGORIES = 10
+FEW_CATEGORIES = 10
 
 
 @dataclass(frozen=True)
@@ -31,63 +31,7 @@ class Asked:
     numeric: bool
 
 
-def read_target(cells: Cells, as_given: bool) -> tuple[Column, Array]:
-    """The classes, and each row's index into them. `as_given` waives the doubts."""
-    name = shown(cells.name)
-    if not as_given:
-        _check_discrete(cells)
-    check_limit(cells.distinct, MAX_CLASSES, f"classes in {name}", "name another column", "target")
-    labels, classes = cells.categories
-    if len(classes) < 2:
-        raise InvalidInput(
-            f"column {name} has the one class {shown(classes[0])}; name the column of classes",
-            "target",
-        )
-    if len(labels) < len(classes) + 2:
-        raise InvalidInput(
-            f"{len(labels)} rows are too few for the {len(classes)} classes in column {name}: "
-            "training needs one of each, and validation and test one more each",
-            "target",
-        )
-    if not as_given and (alike := _spelt_alike(cells)):
-        raise InvalidInput(
-            f"{alike}; spell them alike, or list the column as categorical if they are two classes",
-            "categorical",
-        )
-    if rare := [shown(classes[code]) for code in np.flatnonzero(np.bincount(labels) < 3)]:
-        cells.grid.notes.append(
-            f"Classes with too few rows to be in every split: {', '.join(rare[:10])}"
-            f"{', …' if len(rare) > 10 else ''}. Training always has them."
-        )
-    reason = f"{len(classes)} classes"
-    return Column(cells.name, cells.position, "target", reason, 0, classes), labels
-
-
-def _check_discrete(cells: Cells) -> None:
-    numbers = cells.numbers[~np.isnan(cells.numbers)]
-    rows, distinct = len(cells.numbers), cells.distinct
-    mend = "name the column of classes, or list this one as categorical if its values are classes"
-    if len(numbers) > rows / 2:
-        counts = np.unique(numbers, return_counts=True)[1]
-        if (numbers != np.rint(numbers)).any():
-            continuous = len(counts) > min(_FEW_CATEGORIES, rows / 2)
-        else:
-            continuous = len(counts) > 100 or (len(counts) > 20 and float(np.median(counts)) < 5)
-        if continuous:
-            raise InvalidInput(
-                f"column {shown(cells.name)} is continuous, with {len(counts):,} different numbers "
-                f"from {numbers.min():g} to {numbers.max():g}, and Conjugant classifies; {mend}",
-                "target",
-            )
-    if distinct > max(rows / 2, 20):
-        raise InvalidInput(
-            f"column {shown(cells.name)} has {distinct:,} different values in {rows:,} rows, "
-            f"like an identifier; {mend}",
-            "target",
-        )
-
-
-def _spelt_alike(cells: Cells) -> str | None:
+def spelt_alike(cells: Cells) -> str | None:
     """Cite two categories that differ only in case, letter width or a full stop."""
     codes, categories = cells.categories
     seen: dict[str, int] = {}
@@ -115,7 +59,7 @@ def _holds_numbers(cells: Cells) -> bool:
     if not words or (numbers < words and cells.is_text):
         return bool(numbers and not words)
     different = len(cells.raw.filter(cells.words).unique())
-    levels = cells.distinct <= _FEW_CATEGORIES and words >= 3 * different  # 2, 3, 4, "5more"
+    levels = cells.distinct <= FEW_CATEGORIES and words >= 3 * different  # 2, 3, 4, "5more"
     codes = different > 20 and words > numbers / 10  # "113803", "PC 17599"
     first = int(cells.words.argmax())
     if cells.is_text and (levels or codes) and not is_number(cells.raw[first].as_py()):
@@ -182,7 +126,7 @@ def _read_categories(cells: Cells, asked: Asked) -> tuple[Column, Array | None]:
     codes, categories = cells.categories
     if len(categories) == 1 and not missing:
         return _left_out(cells, "constant", "every row has the same value"), None
-    if alike := _spelt_alike(cells):
+    if alike := spelt_alike(cells):
         notes.append(f"Kept as two categories: {alike}.")
     if len(categories) > MAX_CATEGORIES:
         notes.append(

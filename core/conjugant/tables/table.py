@@ -13,8 +13,9 @@ from conjugant.arrays import Array
 from conjugant.errors import InvalidInput
 from conjugant.tables.limits import MAX_CATEGORIES
 
-FORMAT = 1
+FORMAT = 2  # the first had neither regressions nor `lines`
 
+Task: TypeAlias = Literal["classification", "regression"]
 Role: TypeAlias = Literal[
     "numeric", "categorical", "target", "ignored", "identifier", "date", "constant", "empty"
 ]
@@ -58,10 +59,11 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Rows with a class each, not yet scaled, filled or encoded.
+    """Rows with a target each, not yet scaled, filled or encoded.
 
     `values` has one array for each of `inputs`: numbers with NaN for missing, or indices into the
-    column's categories with -1 for missing. `labels` holds each row's index into `classes`.
+    column's categories with -1 for missing. `labels` holds each row's index into `classes`, or
+    its number in a regression, which has no classes.
     """
 
     columns: tuple[Column, ...]
@@ -71,6 +73,10 @@ class Table:
     # The options of these names, which hold for the files that a model predicts on as well.
     missing: tuple[str, ...] = ()
     not_missing: tuple[str, ...] = ()
+    # Where each row is in the user's file, from 1: its "line" of text, or its "row" of a sheet or
+    # a data frame. None for a table that was stored in the first format.
+    lines: Array | None = None
+    unit: str = "line"
 
     @property
     def rows(self) -> int:
@@ -95,6 +101,8 @@ class Table:
 
     @property
     def class_counts(self) -> list[int]:
+        if not self.classes:
+            return []
         return np.bincount(self.labels, minlength=len(self.classes)).tolist()
 
     @cached_property
@@ -114,6 +122,7 @@ class Table:
         """What was understood, as strict JSON."""
         return {
             "rows": self.rows,
+            "task": "classification" if self.classes else "regression",
             "classes": list(self.classes),
             "class_counts": dict(zip(self.classes, self.class_counts, strict=True)),
             "target": self.target.name,
@@ -134,18 +143,21 @@ class Table:
         }
 
     def to_bytes(self) -> bytes:
-        """A line of JSON, then the labels and each input column in NumPy's .npy format."""
+        """A line of JSON, then the labels, each input column and the lines as .npy files."""
         outline = {
             "format": FORMAT,
             "columns": [asdict(column) for column in self.columns],
             "notes": self.notes,
             "missing": self.missing,
             "not_missing": self.not_missing,
+            "unit": None if self.lines is None else self.unit,
         }
         stream = io.BytesIO()
         stream.write(json.dumps(outline).encode() + b"\n")
         for array in (self.labels, *self.values):
             np.save(stream, array, allow_pickle=False)
+        if self.lines is not None:
+            np.save(stream, self.lines.astype(np.uint32))
         return stream.getvalue()
 
     @classmethod
@@ -165,4 +177,6 @@ class Table:
             tuple(outline["notes"]),
             tuple(outline["missing"]),
             tuple(outline["not_missing"]),
+            np.load(stream, allow_pickle=False) if outline.get("unit") else None,
+            outline.get("unit") or "line",
         )

@@ -71,7 +71,10 @@ def _show(dataset: dict[str, Any], format: str) -> None:
         return
     counts = ", ".join(f"{label} ({count:,})" for label, count in dataset["class_counts"].items())
     note(f"{dataset['name']}: {dataset['rows']:,} rows, {dataset['inputs']:,} network inputs")
-    note(f"{len(dataset['classes'])} classes in {dataset['target']}: {counts}")
+    if counts:
+        note(f"{len(dataset['classes'])} classes in {dataset['target']}: {counts}")
+    else:
+        note(f"a regression on {dataset['target']}")
     shown = ("position", "name", "role", "missing", "reason")
     show_rows([{key: column[key] for key in shown} for column in dataset["columns"]], "")
     for text in dataset["notes"]:
@@ -82,8 +85,11 @@ def _show(dataset: dict[str, Any], format: str) -> None:
 def list_datasets(client: "Client", format: Format = "table") -> None:
     """List the stored tables."""
     found = client.datasets()
-    shown = ("name", "rows", "inputs", "target")
-    rows = [{key: each[key] for key in shown} | {"classes": len(each["classes"])} for each in found]
+    shown = ("name", "rows", "inputs", "target", "task")
+    rows = [
+        {key: each[key] for key in shown} | {"classes": len(each["classes"]) or None}
+        for each in found
+    ]
     if format == "table":
         show_rows(rows, "no data sets; `conjugant datasets add FILE` stores one")
     else:

@@ -15,7 +15,7 @@ router = APIRouter()
 PAGE_ROWS = 100
 # The options that name columns, as the choices beside each column.
 ROLES = {
-    "target": "the class",
+    "target": "the target",
     "numeric": "numbers",
     "categorical": "categories",
     "keep": "an input",

@@ -49,19 +49,18 @@ def add(database: Database, name: str, table: Table) -> dict[str, Any]:
     with database.write() as connection:
         connection.execute(delete(datasets).where(datasets.c.name == name))
         connection.execute(insert(datasets), row)
-        if not _is_stored(connection, version):
-            for part, start in enumerate(range(0, len(content), PART_BYTES)):
-                piece = {"version": version, "part": part}
-                connection.execute(
-                    insert(table_parts), piece | {"content": content[start:][:PART_BYTES]}
-                )
+        # Even the same data is written anew, since its rows may now be on other lines of the file.
+        connection.execute(delete(table_parts).where(table_parts.c.version == version))
+        for part, start in enumerate(range(0, len(content), PART_BYTES)):
+            piece = {"version": version, "part": part, "content": content[start:][:PART_BYTES]}
+            connection.execute(insert(table_parts), piece)
         remove_unused_tables(connection)
     return get(database, name)
 
 
 def _describe(row: AnyRow) -> dict[str, Any]:
     about = {"name": row.name, "version": row.version, "created_at": timestamp(row.created_at)}
-    return about | row.description
+    return about | {"task": "classification"} | row.description  # as in the first release
 
 
 def listing(database: Database) -> list[dict[str, Any]]:
