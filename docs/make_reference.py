@@ -43,7 +43,10 @@ def parameters(declared):
             if schema.get(key, 2**62) < 2**62
         ]
         values = ", ".join(map(code, parameter.choices) if parameter.choices else bounds)
-        rows.append([code(name), code(parameter.default), values, parameter.about])
+        usual = "".join(
+            f" Usual range: {s} {a:g} to {b:g}." for s, (a, b) in (parameter.usual or {}).items()
+        )
+        rows.append([code(name), code(parameter.default), values, parameter.about + usual])
     return table(["Name", "Default", "Values", "Meaning"], rows)
 
 

@@ -1,19 +1,30 @@
 """Answering questions from stored runs, for the API and the dashboard alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from conjugant import statistics
 from conjugant.errors import InvalidInput
-from conjugant.results.answers import Comparison, Curves, Profiles, Summary
-from conjugant.results.questions import AskComparison, AskCurves, AskProfiles, AskSummary
-from conjugant.statistics import ranking
+from conjugant.results.answers import Comparison, Curves, Profiles, Ranking, Row, Summary, Tuning
+from conjugant.results.questions import (
+    AskComparison,
+    AskCurves,
+    AskProfiles,
+    AskRanking,
+    AskSummary,
+    AskTuning,
+)
+from conjugant.statistics import standings
 from conjugant.statistics.table import Settings
 from conjugant.statistics.versions import VERSION_FIELDS
 from conjugant_service.storage import runs
 from conjugant_service.storage.database import Database
 from conjugant_service.storage.filters import Filters
+
+TRIALS = ("stage", "tuning")
 
 
 class Analysis:
@@ -42,6 +53,12 @@ class Analysis:
         table = runs.table(database, [each for each in filters if each[0] not in versions])
         return cls(table, database, versions)
 
+    def within(self, groups: Sequence[Row], fields: Sequence[str]) -> "Analysis":
+        """Only the runs of these groups, so that no others' curves are read."""
+        wanted = {tuple(group[field] for field in fields) for group in groups}
+        kept = np.array([tuple(map(each.get, fields)) in wanted for each in self.table.configs])
+        return Analysis(self.table.select(kept[self.table.config_index]), self.database)
+
     def summary(self, question: AskSummary) -> Summary:
         return statistics.summarize(self.table, question.group_by)
 
@@ -55,11 +72,18 @@ class Analysis:
     def profiles(self, question: AskProfiles) -> Profiles:
         return statistics.profiles(self.table, load=self._load, **question.model_dump())
 
+    def rank(self, question: AskRanking) -> Ranking:
+        return statistics.rank(self.table, question.over, question.metric, self.versions)
+
+    def tuning(self, _question: AskTuning) -> Tuning:
+        """Of runs that were read with the filter `TRIALS`."""
+        return statistics.describe_tuning(self.table)
+
     def standings(self, group_by: list[str] | None) -> list[float]:
-        return ranking.standings(self.table, group_by).tolist()
+        return standings.standings(self.table, group_by).tolist()
 
     def leaders(self, over: list[str]) -> list[tuple[Settings, float]]:
-        return ranking.leaders(self.table, over)
+        return standings.leaders(self.table, over)
 
 
 def _side(words: list[str], field: str) -> dict[str, Any]:

@@ -25,7 +25,7 @@ class Labelled(LeastSquares):
 '''
 QUICK = {"dataset": "parity", "dimension": [2, 3], "max_epochs": 60}
 TWO_METHODS = QUICK | {"optimizer": ["scg", "rprop"], "seeds": 12}
-VIEWS = ("overview", "table", "curves", "profiles", "heat_map", "compare", "files")
+VIEWS = ("overview", "table", "curves", "profiles", "heat_map", "compare", "ranking", "files")
 
 
 class Site(Service):

@@ -112,7 +112,7 @@ def test_a_view_is_its_url_and_works_by_keyboard(site, page):
     link(page, "Table").press("Enter")
     rows = page.locator("#listing tbody tr")
     expect(rows).to_have_count(4)
-    for key in ["Tab"] * 6 + ["Enter", "Tab", "Space"]:
+    for key in ["Tab"] * 7 + ["Enter", "Tab", "Space"]:
         page.keyboard.press(key)
     expect(rows).to_have_count(2)
     two = page.get_by_role("checkbox", name="2", include_hidden=True)

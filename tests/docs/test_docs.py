@@ -77,3 +77,4 @@ def test_the_guides_run_with_no_server(tmp_path):
     (tmp_path / "new_fruit.csv").write_text("grams\n50\n170\n")
     follow("docs/own-data.md", tmp_path)
     follow("docs/own-methods.md", tmp_path)
+    follow("docs/tuning.md", tmp_path)

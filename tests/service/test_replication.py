@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from conjugant.reports.replication import SPECS, experiment_spec
 from conjugant.reports.replication.findings import Estimate
 from conjugant.reports.replication.speed_up import speed_up
 from tests.support.server import cli
@@ -25,12 +24,6 @@ def test_the_speed_up_follows_the_thesis_s_rule():
     scg, quickprop = np.full(12, 111.0), np.full(12, 840.0)
     scg[0] = np.nan
     assert speed_up([(scg, quickprop)]).text() == "3.8 (3.8 to 3.8)"
-
-
-def test_tuning_seeds_lie_beyond_any_that_can_be_reported():
-    tuning = [experiment_spec(file.stem)["seeds"] for file in SPECS.glob("*_tuning.yaml")]
-    assert len(tuning) == 2
-    assert all(seeds["start"] > 5_000_000 for seeds in tuning)
 
 
 def test_replicate_reports_and_a_second_call_trains_nothing(server, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 from conjugant.errors import InvalidInput
 from conjugant.statistics import compare, summarize
-from conjugant.statistics.ranking import leaders, standings
+from conjugant.statistics.standings import leaders, standings
 from tests.statistics.tables import queued, runs, table
 from tests.statistics.test_coverage import needed, simulate
 

@@ -76,7 +76,7 @@ class Client(Queries):
         return sweep
 
     def dry_run(self, spec: Spec) -> Counts:
-        """How many runs the spec has, and how many of them would be reused."""
+        """How many runs the spec has, tuning trials included, and how many would be reused."""
         return Counts(**self._post_spec(spec, {"dry_run": True}, {})["counts"])
 
     def sweep(self, sweep_id: int) -> Sweep:

@@ -1,6 +1,8 @@
 """Handles on one sweep and on one run."""
 
 import time
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from conjugant.client.connection import Connection
@@ -87,6 +89,10 @@ class Sweep(Queries):
 
     def delete(self) -> None:
         self._connection.request("DELETE", f"/sweeps/{self.id}")
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write its verdict, ranking, tables, curves and spec as one self-contained HTML file."""
+        Path(path).write_bytes(self._connection.request("GET", f"/sweeps/{self.id}/report").content)
 
     def wait(self, timeout: float | None = None, progress: bool = True) -> Self:
         """Return once it has ended or is paused; see `state` for which. Raises `TimeoutError`."""

@@ -17,7 +17,7 @@ class ProgressBar:
             live = sys.stderr.isatty() or "ipykernel" in sys.modules
             self.bar = tqdm(
                 desc=f"sweep {sweep.id}",
-                total=sweep.counts.total,
+                total=sweep.work.total,
                 initial=_done(sweep),
                 unit=" runs",
                 smoothing=0,
@@ -40,10 +40,11 @@ class ProgressBar:
 
     def show(self, sweep: SweepRecord) -> None:
         if self.bar is not None:
-            self.bar.n = _done(sweep)
-        failed = f"{sweep.counts.failed} failed" if sweep.counts.failed else ""
-        self.say(sweep.waiting_for or failed)
+            self.bar.n, self.bar.total = _done(sweep), sweep.work.total
+        failed = f"{sweep.work.failed} failed" if sweep.work.failed else ""
+        is_tuning = sweep.tuning and sweep.tuning.queued + sweep.tuning.running
+        self.say(sweep.waiting_for or failed or ("tuning" if is_tuning else ""))
 
 
 def _done(sweep: SweepRecord) -> int:
-    return sweep.counts.finished + sweep.counts.failed
+    return sweep.work.finished + sweep.work.failed

@@ -8,14 +8,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, get_args, overload
 
 import httpx
 
 from conjugant.client.connection import Connection
-from conjugant.errors import InvalidInput, unknown
+from conjugant.errors import unknown
 from conjugant.results import answers
 from conjugant.results.answers import Row
+from conjugant.results.questions import PlotKind
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -30,6 +31,18 @@ class Comparison:
     sentence: str
     overall: answers.PairedTest
     cells: "DataFrame"
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+@dataclass(frozen=True)
+class Ranking:
+    sentence: str
+    p: float | None  # Friedman's
+    methods: "DataFrame"  # the best first
+    pairs: "DataFrame"
+    table: "DataFrame"  # one row for each method on each problem
 
     def __str__(self) -> str:
         return self.sentence
@@ -62,8 +75,12 @@ class Queries:
     def ask(self, question: Literal["curves"], **query: Any) -> answers.Curves: ...
     @overload
     def ask(self, question: Literal["profiles"], **query: Any) -> answers.Profiles: ...
+    @overload
+    def ask(self, question: Literal["rank"], **query: Any) -> answers.Ranking: ...
+    @overload
+    def ask(self, question: Literal["tuning"], **query: Any) -> answers.Tuning: ...
     def ask(self, question: str, **query: Any) -> Any:
-        """The API's own answer to `summary`, `compare`, `curves` or `profiles`."""
+        """The API's own answer to a question, which is named as its route is."""
         return self._connection.json("GET", f"/{question}", query | self._scope())
 
     def iter_runs(self, limit: int | None = None, **query: Any) -> Iterator[Row]:
@@ -85,6 +102,33 @@ class Queries:
         """A against B, each as `"optimizer=scg"` or a mapping. Takes `metric` and filters."""
         answer = self.ask("compare", a=_side(a), b=_side(b), **query)
         return Comparison(answer["sentence"], answer["overall"], frame(answer["items"], answer))
+
+    def rank(
+        self, over: str | Sequence[str] | None = None, metric: str | None = None, **filters: Any
+    ) -> Ranking:
+        """Methods ranked over problems. `over` names a method's fields, by default `optimizer`."""
+        answer = self.ask("rank", over=over, metric=metric, **filters)
+        entries = [
+            {key: value for key, value in row.items() if key != "entries"} | entry
+            for row in answer["table"]
+            for entry in row["entries"]
+        ]
+        methods, pairs = frame(answer["items"], answer), frame(answer["pairs"])
+        return Ranking(answer["sentence"], answer["p"], methods, pairs, frame(entries))
+
+    def tuning(self, **filters: Any) -> "DataFrame":
+        """One row a trial, with its values and `score`, and whether it `won` and is `at_edge`."""
+        answer, rows = self.ask("tuning", **filters), []
+        for item in answer["items"]:
+            search = {field: item[field] for field in (*answer["group_by"], "metric")}
+            first_won = item["trials"].index(item["winner"]) if item["winner"] else None
+            for at, trial in enumerate(item["trials"]):
+                won = at == first_won
+                outcome = {"score": trial["score"], "diverged": trial["diverged"], "won": won}
+                rows.append(
+                    search | trial["values"] | outcome | {"at_edge": won and bool(item["at_edge"])}
+                )
+        return frame(rows, answer)
 
     def curves(self, **query: Any) -> "DataFrame":
         """One row a point. Takes `metric`, `x`, `center`, `points`, `group_by` and filters."""
@@ -125,7 +169,11 @@ class Queries:
             partial.unlink(missing_ok=True)
 
     def plot(self, path: str | PathLike[str], kind: str = "curves", **query: Any) -> None:
-        """Draw `curves`, `profiles` or the `summary` as PDF, SVG or PNG. Takes their options."""
+        """Draw a PDF, SVG or PNG, with the options and filters of the question behind it.
+
+        `kind` is `curves`, `profiles` or `summary`; `ranks` or `performance` of a ranking; or
+        `sensitivity` or `trials` of tuning.
+        """
         from conjugant.reports import figures
 
         if kind == "summary":
@@ -137,8 +185,12 @@ class Queries:
             figure = figures.profiles_figure(
                 self.ask("profiles", **{"points": PLOT_POINTS} | query)
             )
+        elif kind in figures.RANKING_FIGURES:
+            figure = figures.RANKING_FIGURES[kind](self.ask("rank", **query))
+        elif kind in figures.TUNING_FIGURES:
+            figure = figures.TUNING_FIGURES[kind](self.ask("tuning", **query))
         else:
-            raise InvalidInput("should be curves, profiles or summary", "kind")
+            raise unknown("kind", kind, get_args(PlotKind), "kind")
         figures.save(figure, Path(path))
 
 

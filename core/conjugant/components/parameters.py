@@ -1,7 +1,7 @@
 """A parameter is declared once; validation, the JSON schema and the catalog follow from it."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -21,6 +21,7 @@ class Parameter:
     annotation: Any
     choices: tuple[str, ...] = ()
     per_run: bool = False  # whether runs that differ in it can share a block
+    usual: Mapping[str, Sequence[float]] | None = None  # the range that `tune` searches
     # If it was added after a release: from a configuration, the value that means "as before".
     before: Callable[[Mapping[str, Any]], Scalar] | None = None
 
@@ -44,7 +45,8 @@ class Parameter:
 
     def schema(self) -> dict[str, Any]:
         default = {} if self.default is None else {"default": self.default}
-        return self._adapter.json_schema() | {"description": self.about} | default
+        usual = {"usual": self.usual} if self.usual else {}
+        return self._adapter.json_schema() | {"description": self.about} | default | usual
 
 
 def as_meant(number: float) -> float:
@@ -62,20 +64,23 @@ def added(parameter: Parameter, before: Scalar | Callable[[Mapping[str, Any]], S
     return replace(parameter, before=before if callable(before) else lambda _config: before)
 
 
-def real(default: float, about: str, **bounds: Any) -> Any:
+def real(default: float, about: str, *, usual: Any = None, **bounds: Any) -> Any:
     """A number. In an optimizer or loss it becomes an array with one row for each run.
 
-    `bounds` are `gt`, `ge`, `lt` and `le`.
+    `bounds` are `gt`, `ge`, `lt` and `le`. `usual` is the range that `tune` searches, such as
+    `{"log": [1e-4, 1]}`.
     """
     # Before the bounds, which 1.0000000000000002 from a range is then within.
     meant = BeforeValidator(lambda given: as_meant(given) if isinstance(given, float) else given)
     annotation = Annotated[float, Field(allow_inf_nan=False, **bounds), meant]
-    return Parameter(float(default), about, annotation, per_run=True)
+    return Parameter(float(default), about, annotation, per_run=True, usual=usual)
 
 
-def integer(default: int | None, about: str, *, ge: int = 0, le: int = LARGEST_INTEGER) -> Any:
+def integer(
+    default: int | None, about: str, *, ge: int = 0, le: int = LARGEST_INTEGER, usual: Any = None
+) -> Any:
     """A whole number, the same for all runs of a block."""
-    return Parameter(default, about, Annotated[int, Field(ge=ge, le=le)])
+    return Parameter(default, about, Annotated[int, Field(ge=ge, le=le)], usual=usual)
 
 
 def flag(default: bool, about: str) -> Any:

@@ -20,7 +20,7 @@ class Exponential(Loss):
     """Møller's ½ Σ exp(α(e² − β²)), which presses hardest on the largest errors (thesis, E.9)."""
 
     name = "exponential"
-    alpha: Array = real(1, "Steepness.", gt=0)
+    alpha: Array = real(1, "Steepness.", gt=0, usual={"log": [0.1, 10]})
     beta: Array = real(0.9, "Tolerated error; halves whenever every error is within it.", ge=0)
 
     def evaluate(self, fit: Fit) -> tuple[Array, Array]:

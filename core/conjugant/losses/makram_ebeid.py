@@ -22,7 +22,7 @@ class MakramEbeid(Loss):
 
     name = "makram_ebeid"
     needs_classes = True
-    gamma: Array = real(0, "The first γ.", ge=0, le=1)
+    gamma: Array = real(0, "The first γ.", ge=0, le=1, usual={"uniform": [0, 1]})
     rise: Array = real(0.1, "What γ gains at each change.", ge=0, le=1)
     every: int = integer(100, "Epochs between changes.", ge=1)
 

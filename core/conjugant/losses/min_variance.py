@@ -28,7 +28,9 @@ class MinVariance(Loss):
     """
 
     name = "min_variance"
-    eta: Array = real(1.5, "Weight of the variance of the squared errors.", ge=0)
+    eta: Array = real(
+        1.5, "Weight of the variance of the squared errors.", ge=0, usual={"log": [0.1, 100]}
+    )
 
     def evaluate(self, fit: Fit) -> tuple[Array, Array]:
         return _evaluate(fit.errors, fit.squares, _count(fit), self.eta)

@@ -19,7 +19,7 @@ class YuSimmons(Loss):
     """
 
     name = "yu_simmons"
-    epsilon: Array = real(0.5, "The first ε.", ge=0)
+    epsilon: Array = real(0.5, "The first ε.", ge=0, usual={"log": [0.05, 1.5]})
     shrink: Array = real(0.5, "The factor on ε whenever every error is within it.", gt=0, lt=1)
     continuous: bool = flag(False, "Møller's variant, which subtracts ε² to remove the jump.")
 

@@ -32,8 +32,8 @@ class Adam(Optimizer):
     """
 
     name = "adam"
-    learning_rate: Array = real(0.05, "The size of a step.", gt=0)
-    beta_1: Array = real(0.9, "Decay of the mean.", ge=0, lt=1)
+    learning_rate: Array = real(0.05, "The size of a step.", gt=0, usual={"log": [1e-4, 3]})
+    beta_1: Array = real(0.9, "Decay of the mean.", ge=0, lt=1, usual={"uniform": [0.5, 0.99]})
     beta_2: Array = real(0.999, "Decay of the mean square.", ge=0, lt=1)
     eps: Array = real(1e-8, "Added to the divisor.", gt=0)
 

@@ -10,8 +10,16 @@ class GradientDescent(Optimizer):
     """Full-batch gradient descent with heavy-ball momentum."""
 
     name = "gradient_descent"
-    learning_rate: Array = real(0.1, "Step for a unit of gradient.", gt=0)
-    momentum: Array = real(0.95, "Share of the last step that carries over.", ge=0, lt=1)
+    learning_rate: Array = real(
+        0.1, "Step for a unit of gradient.", gt=0, usual={"log": [1e-3, 30]}
+    )
+    momentum: Array = real(
+        0.95,
+        "Share of the last step that carries over.",
+        ge=0,
+        lt=1,
+        usual={"uniform": [0.3, 0.995]},
+    )
 
     def start(self, here: Point) -> None:
         self.step = np.zeros_like(here.weights)

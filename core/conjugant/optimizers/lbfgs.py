@@ -16,7 +16,7 @@ class LBFGS(Optimizer):
     """
 
     name = "lbfgs"
-    memory: int = integer(10, "Steps remembered.", ge=1, le=100)
+    memory: int = integer(10, "Steps remembered.", ge=1, le=100, usual={"log": [2, 50]})
 
     def start(self, here: Point) -> None:
         runs, size = here.weights.shape

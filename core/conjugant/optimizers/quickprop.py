@@ -36,8 +36,10 @@ class Quickprop(Optimizer):
     """
 
     name = "quickprop"
-    epsilon: Array = real(2, "Rate of the gradient term.", gt=0)
-    mu: Array = real(1.75, "The most that a step may grow over the one before.", gt=0)
+    epsilon: Array = real(2, "Rate of the gradient term.", gt=0, usual={"log": [0.01, 30]})
+    mu: Array = real(
+        1.75, "The most that a step may grow over the one before.", gt=0, usual={"log": [1.05, 4]}
+    )
     decay: Array = real(0, "Weight decay.", ge=0)
     prime_offset: Array = real(0.1, "Added to the activation's derivative.", ge=0)
     split_epsilon: bool = flag(True, "Divide ε by the unit's fan-in, bias included.")

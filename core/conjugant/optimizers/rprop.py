@@ -32,11 +32,13 @@ class Rprop(Optimizer):
     """
 
     name = "rprop"
-    initial_step: Array = real(0.01, "The first step size.", gt=0)
-    increase: Array = real(1.2, "Factor while the sign holds.", ge=1)
+    initial_step: Array = real(0.01, "The first step size.", gt=0, usual={"log": [1e-4, 1]})
+    increase: Array = real(
+        1.2, "Factor while the sign holds.", ge=1, usual={"uniform": [1.02, 1.8]}
+    )
     decrease: Array = real(0.5, "Factor when the sign flips.", gt=0, le=1)
     min_step: Array = real(1e-6, "The least step size.", ge=0)
-    max_step: Array = real(1, "The greatest step size.", gt=0)
+    max_step: Array = real(1, "The greatest step size.", gt=0, usual={"log": [3e-3, 30]})
 
     def start(self, here: Point) -> None:
         self.size = self.initial_step * np.ones_like(here.weights)

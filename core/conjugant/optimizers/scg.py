@@ -65,7 +65,7 @@ class ScaledConjugateGradient(Optimizer):
 
     name = "scg"
     sigma: Array = real(1e-4, "Step of the gradient difference.", gt=0)
-    lambda_1: Array = real(1e-6, "The first scale λ.", gt=0)
+    lambda_1: Array = real(1e-6, "The first scale λ.", gt=0, usual={"log": [1e-8, 10]})
     curvature: str = choice(
         "exact",
         "pᵀHp exactly, or by the paper's difference of gradients, which always runs in double.",

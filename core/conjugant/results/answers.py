@@ -45,6 +45,7 @@ SummaryRow: TypeAlias = Annotated[
         chosen_by=str | None,
         judged_by=str | None,
         beats_trivial=bool | None,
+        tuned=str | None,
         **_with_intervals("solved_rate", "ert", *(f"{cost}_median" for cost in COSTS)),
         **_with_intervals(*(f"{name}_mean" for name, each in METRICS.items() if each.averaged)),
         **{f"{cost}_{end}": Number for cost in COSTS for end in ("sd", "median_above")},
@@ -149,11 +150,23 @@ class LeftOut(TypedDict):
     sweeps: list[int]
 
 
+class AcrossProblems(TypedDict):
+    """Wilcoxon's signed-rank test, with the problem as the unit. Wins and losses are A's."""
+
+    wins: int
+    ties: int
+    losses: int
+    p: float
+    p_adjusted: float
+    verdict: Verdict
+
+
 class Comparison(Answer):
     items: list[CellRow]  # each setting of A against each of B
     at_best: list[CellRow]  # each problem, where a side has several settings
     by_metric: list[PooledTest]
     overall: PairedTest  # with no estimate, where there are several metrics
+    across_problems: AcrossProblems
     a: str
     b: str
     chosen: dict[Literal["a", "b"], str]  # for a side with several settings, the one taken most
@@ -166,3 +179,76 @@ class Comparison(Answer):
     held_out: Literal["resplit", "one split"] | None  # how seeds share a table's rows
     headline: str
     sentence: str
+
+
+class RankedPair(AcrossProblems):
+    a: str  # the one with the better mean rank
+    b: str
+
+
+class Entry(TypedDict):
+    """One method on one problem."""
+
+    method: str
+    value: Number  # the mean of the problem's metric; a geometric one for a ratio
+    rank: Number
+    standing: Literal["best", "not told from the best", "behind", "missing"]
+    setting: str | None  # that was tuned, or that was chosen most often
+    unsolved: int
+    diverged: int
+    stalled: int
+
+
+MethodRow: TypeAlias = Annotated[
+    Row, _row("MethodRow", method=str, mean_rank=Number, best_on=int, missing_on=list[str])
+]
+ProblemRow: TypeAlias = Annotated[
+    Row, _row("ProblemRow", problem=str, metric=str, seeds=int, ranked=bool, entries=list[Entry])
+]
+
+
+class PerformanceProfile(TypedDict):
+    """Dolan and Moré's: the share of problems on which a method is within a factor of the best."""
+
+    method: str
+    factor: list[float]
+    share: list[float]
+
+
+class Ranking(Answer):
+    items: list[MethodRow]  # the best first
+    over: list[str]
+    problems: int  # that every method has, and that the ranks rest on
+    statistic: Number
+    p: Number  # Friedman's
+    pairs: list[RankedPair]
+    not_told_apart: list[list[str]]  # stretches of the order with no significant pair
+    table: list[ProblemRow]
+    profiles: list[PerformanceProfile]
+    left_out: list[LeftOut]
+    sentence: str
+
+
+class Trial(TypedDict):
+    values: dict[str, float]
+    score: Number  # the mean of the search's metric on the tuning seeds
+    diverged: int
+
+
+SearchRow: TypeAlias = Annotated[
+    Row,
+    _row(
+        "SearchRow",
+        metric=str,
+        ranges=dict[str, dict[Literal["log", "uniform"], list[float]]],
+        winner=Trial | None,
+        at_edge=list[str],
+        trials=list[Trial],
+        budgets=list[int],
+        expected_best=list[Number],
+    ),
+]
+
+
+class Tuning(Answer):
+    items: list[SearchRow]  # one for each method on each problem

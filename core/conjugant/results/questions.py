@@ -11,6 +11,7 @@ def _split_commas(texts: list[str]) -> list[str]:
 
 Words = Annotated[list[str], AfterValidator(_split_commas)]
 Points = Annotated[int | None, Field(ge=2, description="Thin each line to so many points.")]
+PlotKind = Literal["curves", "profiles", "summary", "ranks", "performance", "sensitivity", "trials"]
 
 
 class Question(BaseModel):
@@ -57,4 +58,15 @@ class AskProfiles(AskGrouped):
     points: Points = None
 
 
-QUESTIONS = (AskSummary, AskComparison, AskCurves, AskProfiles)
+class AskRanking(Question):
+    over: Words = Field(
+        default=["optimizer"], description="The fields that make a method. The rest make a problem."
+    )
+    metric: str | None = Field(default=None, description="By default each problem has its own.")
+
+
+class AskTuning(Question):
+    pass
+
+
+QUESTIONS = (AskSummary, AskComparison, AskCurves, AskProfiles, AskRanking, AskTuning)

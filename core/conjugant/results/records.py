@@ -28,13 +28,20 @@ class SweepRecord(BaseModel):
     id: int
     name: str
     state: Literal[Status, "paused"]
-    counts: Counts
+    counts: Counts = Field(description="Of the runs that its statistics rest on.")
+    tuning: Counts | None = Field(default=None, description="Of its trials' runs, if it is tuned.")
     created_at: str
     runs_per_second: float | None
     seconds_left: float | None
     waiting_for: str | None = Field(description="Why none of its queued runs can start.")
     notice: str | None = Field(None, description="What an upgrade did to it.")
     spec: dict[str, Any]
+
+    @property
+    def work(self) -> Counts:
+        """The counts of both stages together."""
+        trials = dict(self.tuning or {})
+        return Counts(**{name: count + trials.get(name, 0) for name, count in self.counts})
 
 
 class _RunIdentity(BaseModel):

@@ -10,6 +10,7 @@ from conjugant.components.base import VERSION_KEYS
 from conjugant.components.catalog import Catalog
 from conjugant.components.parameters import LARGEST_INTEGER, Parameter
 from conjugant.errors import InvalidInput, unknown
+from conjugant.spec.ranges import read_range
 from conjugant.spec.settings import MOST_RUNS, SEED
 
 
@@ -20,9 +21,13 @@ def listed(given: object, field: str) -> list[Any]:
 
 
 def value_axis(parameter: Parameter, given: object, field: str) -> list[Any]:
-    """The distinct values, in order. None stands for the default."""
+    """The distinct values and ranges, in order. None stands for the default."""
     values = (
-        parameter.default if value is None else parameter.check(value, field)
+        read_range(value, parameter, field)
+        if isinstance(value, dict)
+        else parameter.default
+        if value is None
+        else parameter.check(value, field)
         for value in listed(given, field)
     )
     return list(dict.fromkeys(values))
@@ -53,8 +58,13 @@ def component_axis(
     dotted: Mapping[str, object] | None = None,
     prefix: str = "",
     partial: bool = False,
+    tuned: bool = False,
 ) -> ComponentAxis:
-    """`dotted` parameters go to every component that has them; `partial` adds no defaults."""
+    """`dotted` parameters go to every component that has them.
+
+    Those that are not written are left out if it is `partial`, and take their usual ranges if it
+    is `tuned`.
+    """
     field, entries, offered = prefix + family, [], set()
     for item in listed(given, field):
         written = dict(item) if isinstance(item, dict) else {"name": item}
@@ -74,7 +84,8 @@ def component_axis(
         entry = {"name": [component.name]}
         for key, parameter in parameters.items():
             if key in written or not partial:
-                entry[key] = value_axis(parameter, written.get(key), f"{field}.{key}")
+                given = written.get(key, parameter.usual if tuned else None)
+                entry[key] = value_axis(parameter, given, f"{field}.{key}")
         entries.append(entry | {key: [value] for key, value in component.versions().items()})
     for key in (dotted or {}).keys() - offered:
         raise unknown(f"{family} parameter", key, offered, f"{field}.{key}")

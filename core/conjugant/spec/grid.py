@@ -1,16 +1,19 @@
 """A sweep spec, multiplied out into its distinct configurations and their seeds."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass
 from itertools import product
 from typing import Any
 
 from conjugant.components.catalog import FAMILIES, Catalog
+from conjugant.components.parameters import LARGEST_INTEGER, real
 from conjugant.errors import InvalidInput, unknown
 from conjugant.spec.axes import ComponentAxis, component_axis, listed, seed_axis, value_axis
-from conjugant.spec.config import NUMERICS, Config, Size, block_key, resolve
+from conjugant.spec.config import NUMERICS, Config, Size, block_key, flatten, resolve
 from conjugant.spec.identity import key_of
+from conjugant.spec.ranges import FIRST_TRIAL_SEED, Range, Tuning, read_range, sobol
 from conjugant.spec.settings import (
     DEFAULT_COMPONENTS,
     DEFAULT_SEEDS,
@@ -23,6 +26,8 @@ from conjugant.text import LONGEST_NAME, check_name
 AXES = ("dataset", "dimension", "optimizer", "loss", "init", *list(SETTINGS)[1:])
 MOST_ENTRIES = 1000  # in `include`, and in each `exclude`
 MOST_COMPARISONS = 5_000_000  # of a configuration with an exclusion
+OF_THE_PROBLEM = ("dataset", "dimension", "data_seed")
+ANY_REAL = real(0, "A number.")
 
 
 @dataclass
@@ -36,14 +41,30 @@ class Cell:
     block_key: str
 
 
+@dataclass
+class Search:
+    """One point of a grid that has ranges. The best of its trials trains on `seeds`."""
+
+    ranges: dict[str, Range]  # by flat field
+    trials: list[Cell]  # in the order drawn; whole numbers may repeat one
+    seeds: Sequence[int]
+
+
 @dataclass(frozen=True)
 class Plan:
     name: str
-    cells: list[Cell]
+    cells: list[Cell]  # with nothing to tune
+    searches: list[Search]
+
+    @property
+    def trials(self) -> list[Cell]:
+        return list({cell.key: cell for each in self.searches for cell in each.trials}.values())
 
     @property
     def total(self) -> int:
-        return sum(len(cell.seeds) for cell in self.cells)
+        """The runs of both stages."""
+        parts: list[Cell | Search] = [*self.cells, *self.searches, *self.trials]
+        return sum(len(each.seeds) for each in parts)
 
 
 def expand(spec: object, catalog: Catalog) -> Plan:
@@ -63,17 +84,50 @@ def expand(spec: object, catalog: Catalog) -> Plan:
     _check_size(grids)
 
     cells: dict[str, Cell] = {}
+    trials: dict[str, Cell] = {}
+    searches: dict[tuple[str, ...], Search] = {}
+    first_trial_seed = _first_free_seed(grids)
+
+    def cell_in(known: dict[str, Cell], config: Config, size: Size, seeds: Sequence[int]) -> Cell:
+        if (key := key_of(config)) not in known:
+            known[key] = Cell(key, config, seeds, size, block_key(config, size, catalog))
+        known[key].seeds = _union(known[key].seeds, seeds)
+        return known[key]
+
     for grid in grids:
-        for config, size in grid.configurations():
-            key = key_of(config)
-            if (cell := cells.get(key)) is None:
-                cells[key] = Cell(key, config, grid.seeds, size, block_key(config, size, catalog))
-            elif cell.seeds != grid.seeds:
-                cell.seeds = tuple(sorted({*cell.seeds, *grid.seeds}))
-    if not cells:
+        trial_seeds = range(first_trial_seed, first_trial_seed + grid.trial_seeds)
+        for ranges, configs in grid.points():
+            if not ranges:
+                cell_in(cells, *configs[0], grid.seeds)
+                continue
+            own = [cell_in(trials, *each, trial_seeds) for each in configs]
+            search = Search(ranges, own, grid.seeds)
+            search = searches.setdefault(tuple(cell.key for cell in own), search)
+            search.seeds = _union(search.seeds, grid.seeds)
+    if not cells and not searches:
         raise InvalidInput("nothing is left to run; exclude less", "exclude")
-    found = list(cells.values())
-    return Plan(_default_name(found) if name is None else check_name(name, "name"), found)
+    name = _default_name([*cells.values(), *trials.values()]) if name is None else name
+    return Plan(check_name(name, "name"), list(cells.values()), list(searches.values()))
+
+
+def _union(seeds: Sequence[int], more: Sequence[int]) -> Sequence[int]:
+    return seeds if seeds is more or seeds == more else tuple(sorted({*seeds, *more}))
+
+
+def _first_free_seed(grids: list["Grid"]) -> int:
+    """Trials never train on a seed that confirms a winner."""
+    first, count = FIRST_TRIAL_SEED, max(grid.trial_seeds for grid in grids)
+    while count and (
+        clashes := [
+            grid.seeds[-1]
+            for grid in grids
+            if bisect_left(grid.seeds, first) < bisect_left(grid.seeds, first + count)
+        ]
+    ):
+        first = max(clashes) + 1
+    if first + count > LARGEST_INTEGER:
+        raise InvalidInput("leave none free for tuning; use smaller ones", "seeds")
+    return first
 
 
 class Grid:
@@ -83,12 +137,14 @@ class Grid:
         self, spec: dict[str, Any], catalog: Catalog, prefix: str, other_keys: Sequence[str] = ()
     ) -> None:
         self.catalog, self.prefix = catalog, prefix
-        _check_keys(spec, (*AXES, "seeds", "exclude", "numerics", *other_keys), prefix)
+        _check_keys(spec, (*AXES, "seeds", "tune", "exclude", "numerics", *other_keys), prefix)
         if spec.get("numerics", NUMERICS) != NUMERICS:
             message = f"this Conjugant has numerics {NUMERICS}; leave the key out"
             raise InvalidInput(message, prefix + "numerics")
         seeds = spec.get("seeds")
         self.seeds = seed_axis(DEFAULT_SEEDS if seeds is None else seeds, prefix + "seeds")
+        self.tuning = Tuning.read(spec.get("tune"), prefix + "tune")
+        self.trials, self.trial_seeds = astuple(self.tuning) if self.tuning else (0, 0)
         self.axes = {key: self._axis(key, spec, prefix) for key in AXES}
         self.exclusions = [
             self._exclusion(entry, f"{prefix}exclude[{index}].")
@@ -111,26 +167,30 @@ class Grid:
             given = given or list(known)
         elif given is None and key not in DEFAULT_COMPONENTS:
             # Each data set has its own, to which `resolve` applies these parameters.
-            axes = {name: listed(dotted[name], f"{prefix}{key}.{name}") for name in dotted}
-            return ComponentAxis([axes])
+            return ComponentAxis(
+                [{name: _unchecked(dotted[name], f"{prefix}{key}.{name}") for name in dotted}]
+            )
         elif given is None:
             given = DEFAULT_COMPONENTS[key]
-        return component_axis(key, given, self.catalog, dotted, prefix, partial)
+        return component_axis(key, given, self.catalog, dotted, prefix, partial, bool(self.tuning))
 
     def _exclusion(self, entry: dict[str, Any], prefix: str) -> dict[str, Any]:
         _check_keys(entry, AXES, prefix)
         keys = {key.partition(".")[0] for key in entry}
         return {key: self._axis(key, entry, prefix, partial=True) for key in keys}
 
-    def configurations(self) -> Iterator[tuple[Config, Size]]:
+    def points(self) -> Iterator[tuple[dict[str, Range], list[tuple[Config, Size]]]]:
+        """Each point's ranges, and its one configuration or else those of its trials."""
         axes = (axis if isinstance(axis, list) else axis.values() for axis in self.axes.values())
         unused = set(range(len(self.exclusions)))
         for values in product(*axes):
             chosen = dict(zip(AXES, values, strict=True))
+            ranges = self._ranges(chosen)
             # A point that cannot be resolved may still be excluded by what it names.
-            problem, config, size = None, chosen, None
+            problem, config, resolved = None, chosen, []
             try:
-                config, size = resolve(chosen, self.catalog)
+                resolved = [resolve(each, self.catalog) for each in self._drawn(chosen, ranges)]
+                config = _with_values(resolved[0][0], ranges)
             except InvalidInput as error:
                 problem = error
             hits = {i for i, wanted in enumerate(self.exclusions) if _matches(config, wanted)}
@@ -139,11 +199,53 @@ class Grid:
                 continue
             if problem:
                 raise InvalidInput(problem.message, f"{self.prefix}{problem.field or 'dataset'}")
-            assert size is not None
-            yield config, size
+            if ranges:  # a setting that does not apply, such as `patience`, has no value to tune
+                flat = flatten(resolved[0][0])
+                ranges = {field: each for field, each in ranges.items() if flat[field] is not None}
+            yield ranges, resolved
         if unused:
             field = f"{self.prefix}exclude[{min(unused)}]"
             raise InvalidInput("matches nothing in the grid; mend or remove it", field)
+
+    def _ranges(self, chosen: Config) -> dict[str, Range]:
+        flat: Mapping[str, object] = flatten(chosen)
+        ranges = {key: value for key, value in flat.items() if isinstance(value, Range)}
+        for field in ranges:
+            if field.partition(".")[0] in OF_THE_PROBLEM:
+                message = (
+                    "is part of the problem, and tuning would pick the easiest; list its values"
+                )
+                raise InvalidInput(message, self.prefix + field)
+            if not self.tuning:
+                message = (
+                    "a range needs `tune`, the number of trials; add `tune: 32`, or list values"
+                )
+                raise InvalidInput(message, self.prefix + field)
+        return dict(sorted(ranges.items()))
+
+    def _drawn(self, chosen: Config, ranges: dict[str, Range]) -> list[Config]:
+        if not ranges or not self.tuning:
+            return [chosen]
+        return [
+            _with_values(chosen, {f: ranges[f].at(u) for f, u in zip(ranges, point, strict=True)})
+            for point in sobol(len(ranges), self.tuning.trials)
+        ]
+
+
+def _unchecked(given: object, field: str) -> list[Any]:
+    """The values and ranges of a parameter whose component is not known yet."""
+    values = listed(given, field)
+    return [
+        read_range(each, ANY_REAL, field) if isinstance(each, dict) else each for each in values
+    ]
+
+
+def _with_values(config: Config, values: Mapping[str, object]) -> Config:
+    changed = dict(config)
+    for field, value in values.items():
+        key, _, parameter = field.partition(".")
+        changed[key] = changed[key] | {parameter: value} if parameter else value
+    return changed
 
 
 def _matches(config: Config, exclusion: dict[str, Any]) -> bool:
@@ -180,8 +282,8 @@ def _check_keys(spec: dict[str, Any], known: Sequence[str], prefix: str) -> None
 
 def _check_size(grids: list[Grid]) -> None:
     limits = (
-        ("configurations", MOST_CONFIGURATIONS, "spec", [1] * len(grids)),
-        ("runs", MOST_RUNS, "seeds", [len(grid.seeds) for grid in grids]),
+        ("configurations", MOST_CONFIGURATIONS, "spec", [max(g.trials, 1) for g in grids]),
+        ("runs", MOST_RUNS, "seeds", [len(g.seeds) + g.trials * g.trial_seeds for g in grids]),
         ("checks of exclusions", MOST_COMPARISONS, "exclude", [len(g.exclusions) for g in grids]),
     )
     for what, limit, field, factors in limits:

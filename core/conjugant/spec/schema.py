@@ -4,6 +4,8 @@ from typing import Any
 
 from conjugant.components.base import Component
 from conjugant.components.catalog import FAMILIES, Catalog
+from conjugant.components.parameters import Parameter
+from conjugant.spec.ranges import SCALES
 from conjugant.spec.settings import DEFAULT_COMPONENTS, DEFAULT_SEEDS, MOST_RUNS, SEED, SETTINGS
 from conjugant.text import LONGEST_NAME
 
@@ -14,12 +16,21 @@ def _axis(schema: Schema) -> Schema:
     return {"anyOf": [schema, {"type": "array", "items": schema, "minItems": 1}]}
 
 
+def _values(parameter: Parameter) -> Schema:
+    schema = parameter.schema()
+    if parameter.choices or parameter.annotation is bool:
+        return _axis(schema)
+    ends = {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}
+    ranges = (_mapping({scale: ends}, required=[scale]) for scale in SCALES)
+    return _axis({"anyOf": [schema, *ranges]})
+
+
 def _mapping(properties: Schema, **more: Any) -> Schema:
     return {"type": "object", "properties": properties, "additionalProperties": False, **more}
 
 
 def _component(component: type[Component]) -> Schema:
-    parameters = {key: _axis(each.schema()) for key, each in component.parameters().items()}
+    parameters = {key: _values(each) for key, each in component.parameters().items()}
     return _mapping(
         {"name": {"const": component.name}} | parameters,
         required=["name"],
@@ -29,7 +40,7 @@ def _component(component: type[Component]) -> Schema:
 
 
 def spec_schema(catalog: Catalog) -> Schema:
-    axes = {key: _axis(parameter.schema()) for key, parameter in SETTINGS.items()}
+    axes = {key: _values(parameter) for key, parameter in SETTINGS.items()}
     for family in FAMILIES:
         known = catalog.families[family]
         # Uploaded data sets come and go, so their names cannot be listed here.
@@ -51,6 +62,10 @@ def spec_schema(catalog: Catalog) -> Schema:
         | axes
         | {
             "seeds": {"anyOf": seeds, "default": DEFAULT_SEEDS},
+            "tune": {
+                "anyOf": [count, _mapping({"trials": count, "seeds": count}, required=["trials"])],
+                "description": "Trials for each method on each problem.",
+            },
             "exclude": grids | {"description": "Partial matches to drop."},
             "include": grids | {"description": "Further grids, which inherit the other axes."},
         },

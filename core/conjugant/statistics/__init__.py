@@ -3,9 +3,11 @@
 from conjugant.statistics.comparison import compare
 from conjugant.statistics.curves import mean_curves, thin
 from conjugant.statistics.intervals import mean_interval
+from conjugant.statistics.ranking import rank
 from conjugant.statistics.solved_share import profiles
 from conjugant.statistics.summary import summarize
 from conjugant.statistics.table import COLUMNS, Curve, CurveLoader, RunTable
+from conjugant.statistics.tuning import describe_tuning
 
 __all__ = [
     "COLUMNS",
@@ -13,9 +15,11 @@ __all__ = [
     "CurveLoader",
     "RunTable",
     "compare",
+    "describe_tuning",
     "mean_curves",
     "mean_interval",
     "profiles",
+    "rank",
     "summarize",
     "thin",
 ]

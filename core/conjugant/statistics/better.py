@@ -28,6 +28,7 @@ COMPARABLE = {name: metric for name, metric in METRICS.items() if metric.better}
 # In the order in which they apply.
 CHOSEN_BY = ("evaluations", "validation_correct_rate", "validation_error", "error")
 LEAST_ERROR = 1e-30  # so that an exact fit has a logarithm
+ROUNDING = 1e-6  # a ratio nearer 1 than this is a tie: single precision cannot tell
 TIE_BREAK = 1e-9  # too little to outweigh one pattern or one evaluation
 
 
@@ -150,6 +151,12 @@ class Contests:
         means = Means.of(lead, units, self.overlap("test"))
         beats = means.mean - np.nan_to_num(means.margin) > 1e-12
         return np.where(means.count > 0, beats, np.array(None))
+
+
+def in_own_units(values: Array, name: str) -> Array:
+    """Back from the scale of `Contests.values`."""
+    with np.errstate(over="ignore"):
+        return np.exp(values) if COMPARABLE[name].compared_as == "ratio" else values
 
 
 def badness(metric: Metric) -> int:

@@ -8,7 +8,8 @@ import numpy as np
 
 from conjugant.arrays import Array
 from conjugant.errors import InvalidInput
-from conjugant.results.answers import Comparison, PairedTest, PooledTest, Row
+from conjugant.results.answers import AcrossProblems, Comparison, PairedTest, PooledTest, Row
+from conjugant.statistics.across import on_one_scale, signed_rank_tests
 from conjugant.statistics.better import COMPARABLE
 from conjugant.statistics.groups import group_settings
 from conjugant.statistics.labels import label
@@ -43,7 +44,7 @@ def compare(
     if metric and len(judged.usable) and not (judged.usable.any() or judged.none_solved.any()):
         raise InvalidInput(f"these runs have no {metric!r}; choose another metric", "metric")
 
-    items = records(matching.cell_groups.keys, cells)
+    items = records(matching.cell_keys, cells)
     problems = matching.problem_groups
     at_best = records(problems.keys, with_verdicts(judged.cells())) if has_variants else []
     by_metric = _by_metric(judged, at_best or items, problems.fields)
@@ -55,6 +56,7 @@ def compare(
         "at_best": at_best,
         "by_metric": by_metric,
         "overall": overall,
+        "across_problems": _across(at_best or items),
         "a": label(a) or "a",
         "b": label(b) or "b",
         "chosen": _chosen(matching, judged.pairs),
@@ -143,6 +145,17 @@ def _overall(judged: Measured, by_metric: list[PooledTest]) -> PairedTest:
         overall["measure"] = "mixed"
         overall["seeds"] = len(np.unique(judged.table.seed[judged.pairs.a[judged.usable]]))
     return cast(PairedTest, overall)
+
+
+def _across(problems: list[Row]) -> AcrossProblems:
+    judged = [
+        each
+        for each in problems
+        if None not in (each["a_mean"], each["b_mean"]) and each["measure"] != "time spent"
+    ]
+    means = np.array([(each["a_mean"], each["b_mean"]) for each in judged]).reshape(-1, 2)
+    scores = on_one_scale(means, [each["metric"] for each in judged])
+    return signed_rank_tests([scores[:, 0] - scores[:, 1]])[0]
 
 
 def _held_out(matching: Matching, judged: Measured) -> Literal["resplit", "one split"] | None:

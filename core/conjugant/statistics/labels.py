@@ -116,3 +116,18 @@ def distinct(items: Iterable[Mapping[str, Any]], field: str) -> list[Scalar]:
 def failures_text(group: Mapping[str, Any]) -> str:
     """Such as "9 diverged, 1 stalled", or nothing."""
     return ", ".join(f"{group[name]:,} {name}" for name in FAILURES if group.get(name))
+
+
+def values_text(values: Mapping[str, Scalar]) -> str:
+    """Such as "learning_rate=0.01 alpha=2": without the family, where that is clear."""
+    short = [field.rpartition(".")[2] for field in values]
+    names = short if len(set(short)) == len(short) else values
+    return " ".join(
+        f"{name}={value_text(v)}" for name, v in zip(names, values.values(), strict=True)
+    )
+
+
+def side_text(settings: Mapping[str, Scalar]) -> str:
+    """As a comparison takes a side, without the parameters that belong to other components."""
+    given = {key: value for key, value in settings.items() if value is not None or "." not in key}
+    return ",".join(f"{field}={value_text(value)}" for field, value in given.items())

@@ -5,7 +5,7 @@ import scipy
 
 from conjugant.arrays import Array, Mask
 from conjugant.results.metrics import Metric
-from conjugant.statistics.better import COMPARABLE, Contests, badness
+from conjugant.statistics.better import COMPARABLE, ROUNDING, Contests, badness
 from conjugant.statistics.groups import greatest
 from conjugant.statistics.intervals import ALPHA, Means, Units, divide, holm, t_margin
 from conjugant.statistics.pairing import Pairs
@@ -13,17 +13,20 @@ from conjugant.statistics.table import RunTable
 
 Columns = dict[str, Array]
 
-ROUNDING = 1e-6  # a ratio nearer 1 than this is a tie: single precision cannot tell
-
 
 class Measured:
     """Pairs of runs, with each cell's metric and each run's value of it."""
 
-    def __init__(self, table: RunTable, pairs: Pairs, metric: str | None) -> None:
+    def __init__(
+        self, table: RunTable, pairs: Pairs, metric: str | None, own: Array | None = None
+    ) -> None:
+        """Without a `metric`, each cell has its `own`, or else the one that the rule gives it."""
         self.table, self.pairs = table, pairs
         rows, index = np.concatenate((pairs.a, pairs.b)), np.tile(pairs.index, 2)
         cells = Contests(table, rows, index, pairs.count)
-        self.metric = cells.judged_by if metric is None else np.full(pairs.count, metric)
+        self.metric = (
+            np.full(pairs.count, metric) if metric else cells.judged_by if own is None else own
+        )
         cost = metric if metric and COMPARABLE[metric].is_cost else "evaluations"
         is_cost = _of_metrics(self.metric, "is_cost")
         self.none_solved = cells.none_solved(cost) & (is_cost | (metric is None))
@@ -31,10 +34,10 @@ class Measured:
         self.measure = np.full(pairs.count, None)
         self.overlap, values = np.zeros(pairs.count), np.full(len(rows), np.nan)
         for name in np.unique(self.metric).tolist():
-            own, declared = self.metric == name, COMPARABLE[name]
-            values = np.where(own[index], cells.values(name), values)
-            self.overlap[own] = cells.overlap(declared.split)[own]
-            self.measure[own] = _measure(declared, cells.timed)[own]
+            uses, declared = self.metric == name, COMPARABLE[name]
+            values = np.where(uses[index], cells.values(name), values)
+            self.overlap[uses] = cells.overlap(declared.split)[uses]
+            self.measure[uses] = _measure(declared, cells.timed)[uses]
         values[(is_cost & self.none_solved)[index]] = np.nan  # all would tie at the horizon
         self.a, self.b = np.split(values, 2)
         self.usable = ~np.isnan(self.a - self.b)

@@ -74,6 +74,8 @@ class Matching:
         )
         self.cell_groups = group_settings([common(i) | of_a[i] | of_b[j] for i, j in cells])
         self.cells = [cells[at] for at in np.argsort(self.cell_groups.index)]
+        # Winners of two sweeps can have the same settings, and so share a key.
+        self.cell_keys = [self.cell_groups.keys[at] for at in np.sort(self.cell_groups.index)]
         by_config = Groups([], configs, table.config_index, [], {})
         self.runs = by_config.members(table.finished, table.seed)  # of each configuration
 

@@ -11,8 +11,11 @@ import numpy as np
 
 from conjugant.arrays import Array
 from conjugant.statistics.better import Contests
+from conjugant.statistics.groups import Groups
 from conjugant.statistics.intervals import divide
 from conjugant.statistics.table import RunTable
+
+DIGITS = 13  # of a mean score; the rest depends on the order of the sum
 
 
 def scores_within(table: RunTable, contests: Sequence[Sequence[Array]]) -> Array:
@@ -51,3 +54,37 @@ def at_its_best(table: RunTable, settings: Sequence[Array], scores: Array, judge
     chosen = np.where(np.isnan(means).all(axis=0), -1, np.nan_to_num(means, nan=np.inf).argmin(0))
     taken = rows[(column > 0) & (setting == chosen[column - 1])]
     return taken[np.argsort(table.seed[taken])]
+
+
+def trial_scores(table: RunTable, searches: Sequence[Sequence[int]]) -> list[tuple[str, Array]]:
+    """For each search, its metric and the mean score of each trial; NaN until all its runs finish.
+
+    A search lists its trials' configurations by id.
+    """
+    by_config = Groups([], table.configs, table.config_index, [], {})
+    rows_of = dict(
+        zip(table.config_ids, by_config.members(table.finished, table.seed), strict=True)
+    )
+    for config_id in np.unique(table.config_id[~table.finished]).tolist():
+        del rows_of[config_id]
+    trials = [rows_of.get(each, np.empty(0, int)) for search in searches for each in search]
+    trial = np.arange(len(trials)).repeat(list(map(len, trials)))
+    search_of = np.arange(len(searches)).repeat(list(map(len, searches)))
+    rows = np.concatenate([np.empty(0, int), *trials])
+    contests = Contests(table, rows, search_of[trial], len(searches))
+    means = mean_scores(contests.scores(), trial, len(trials))
+    each_search = np.split(means, np.cumsum(list(map(len, searches)), dtype=int))[:-1]
+    return list(zip(contests.chosen_by.tolist(), each_search, strict=True))
+
+
+def winners(table: RunTable, searches: Sequence[Sequence[int]]) -> list[int | None]:
+    """The position of each search's first best trial, or None while any has no score."""
+    return [
+        None if np.isnan(scores).any() else int(scores.argmin())
+        for _, scores in trial_scores(table, searches)
+    ]
+
+
+def mean_scores(scores: Array, group: Array, groups: int) -> Array:
+    sums, counts = np.bincount(group, scores, groups), np.bincount(group, minlength=groups)
+    return divide(sums, counts).round(DIGITS)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from conjugant.results.answers import Comparison, LeftOut, PooledTest, Row
+from conjugant.statistics.across import can_tell
 from conjugant.statistics.labels import (
     counted,
     distinct,
@@ -99,8 +100,7 @@ def _finding(answer: Comparison, test: PooledTest) -> str:
         unit = "points of" if test["measure"] == "rate" else "in"
         claim = f"{a} differs from {b} by {estimate} {unit} {metric}"
 
-    p = p_text(test["p_adjusted"])
-    evidence = f"p {p if p.startswith('<') else f'= {p}'}, {test['seeds']} seeds"
+    evidence = f"p {p_relation(test['p_adjusted'])}, {test['seeds']} seeds"
     if test["low"] is not None and test["high"] is not None:
         low, high = effect_text(test["low"], test), effect_text(test["high"], test)
         evidence = f"95% interval {low} to {high}, {evidence}"
@@ -123,6 +123,8 @@ def _remarks(answer: Comparison, problems: list[Row]) -> Iterator[str]:
             f"Of {len(problems):,} problems, {answer['a']} is ahead in {ahead['a']:,}"
             f" and {answer['b']} in {ahead['b']:,}."
         )
+    if overall["verdict"] in names:
+        yield _reach(answer)
     yield from _on_budgets(answer, problems)
     if overall["a_diverged"] or overall["b_diverged"]:
         diverged = _runs_of_both(answer, overall["a_diverged"], overall["b_diverged"])
@@ -137,11 +139,29 @@ def _remarks(answer: Comparison, problems: list[Row]) -> Iterator[str]:
         yield "Seeds split the same rows again, which the interval and p allow for."
     elif answer["held_out"]:
         yield "All seeds share one split, so this holds for its held-out rows alone."
-    yield from map(_left_out, answer["left_out"])
+    yield from map(left_out_text, answer["left_out"])
     if len(answer["sweeps"]) > 1:
         yield f"The runs are from {sweeps_text(answer['sweeps'])}."
     if answer["partial"]:
         yield "Partial: some runs have no result."
+
+
+def _reach(answer: Comparison) -> str:
+    """Seeds speak for the problems that were run. Only many problems speak for others."""
+    test = answer["across_problems"]
+    if (problems := test["wins"] + test["ties"] + test["losses"]) == 1:
+        return "That holds for this problem."
+    if not can_tell(problems):
+        return "That holds for these problems, which are too few to say more."
+    evidence = f"Wilcoxon over {problems:,} problems, p {p_relation(test['p'])}"
+    if test["verdict"] == answer["overall"]["verdict"]:
+        return f"That also holds across problems ({evidence})."
+    return f"That holds for these problems, and is not shown across problems ({evidence})."
+
+
+def p_relation(p: float) -> str:
+    """Such as "= 0.03" or "< 0.001"."""
+    return text if (text := p_text(p)).startswith("<") else f"= {text}"
 
 
 def _on_budgets(answer: Comparison, problems: list[Row]) -> Iterator[str]:
@@ -165,7 +185,7 @@ def _on_budgets(answer: Comparison, problems: list[Row]) -> Iterator[str]:
         yield "Where runs do not stop on solving, cost is time spent, which names no winner."
 
 
-def _left_out(older: LeftOut) -> str:
+def left_out_text(older: LeftOut) -> str:
     version = f"{older['field']}={value_text(older['version'])}"
     what = f"{older['name']} with {version}" if older["name"] else version
     origin = f" ({sweeps_text(older['sweeps'])})" if older["sweeps"] else ""

@@ -12,6 +12,7 @@ from conjugant.results.records import Outcome
 from conjugant.statistics.better import Contests
 from conjugant.statistics.groups import Groups, group_runs
 from conjugant.statistics.intervals import Means, Units, divide, wilson
+from conjugant.statistics.labels import values_text
 from conjugant.statistics.strict import records
 from conjugant.statistics.survival import Incidence
 from conjugant.statistics.table import RunTable
@@ -61,8 +62,20 @@ def summarize(table: RunTable, group_by: Sequence[str] | None = None) -> Summary
     columns["pending"] = groups.count(table.pending)
     for status in ("failed", "cancelled"):
         columns[status] = groups.count(table.status == status)
+    columns["tuned"] = _tuned(table, groups)
     columns["partial"] = groups.count(~table.finished) > 0
     return {"items": records(groups.keys, columns), **groups.describe(table)}
+
+
+def _tuned(table: RunTable, groups: Groups) -> Array:
+    """The winning values in words, for each group that is one tuned configuration."""
+    texts = np.full(len(groups), None)
+    if table.tuned:
+        first = np.unique(groups.index, return_index=True)[1]
+        is_mixed = groups.count(table.config_id != table.config_id[first][groups.index]) > 0
+        for group in np.flatnonzero(~is_mixed):
+            texts[group] = values_text(table.tuned.get(table.config_id[first[group]], {})) or None
+    return texts
 
 
 def _only(where: Mask, values: Array) -> Array:

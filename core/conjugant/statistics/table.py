@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from conjugant.arrays import Array, Mask, Scalar
 from conjugant.results.metrics import METRICS
+from conjugant.spec.ranges import Range
 
 Settings: TypeAlias = Mapping[str, Scalar]
 Curve: TypeAlias = Mapping[str, Array]
@@ -18,6 +19,18 @@ CurveLoader: TypeAlias = Callable[[Sequence[int]], Iterable[Curve]]
 BASICS = {"id": "i8", "config_id": "i8", "seed": "i8", "status": "O", "outcome": "O"}
 COLUMNS = (*BASICS, *(name for name, metric in METRICS.items() if metric.averaged))
 ROWS_AT_ONCE = 20_000  # as tuples, rows take six times the memory of their columns
+
+
+class Search(NamedTuple):
+    """The tuning of one method on one problem. Configurations are given by their ids."""
+
+    ranges: Mapping[str, Range]
+    trials: Sequence[int]
+    winner: int | None
+
+    def in_words(self) -> dict[str, str]:
+        """What stands for each tuned value, and is the same for methods that were tuned alike."""
+        return {name: f"best of {len(self.trials)} in {each}" for name, each in self.ranges.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +45,8 @@ class RunTable:
     metrics: Mapping[str, Array]
     settings: Mapping[int, Settings]  # by a configuration's id: all but the seed, flat
     sweeps: Mapping[int, Sequence[int]] = field(default_factory=dict)  # by the same id
+    tuned: Mapping[int, Settings] = field(default_factory=dict)  # a winner's values
+    searches: Sequence[Search] = ()  # where the runs are their trials
 
     @classmethod
     def from_rows(
@@ -45,6 +60,15 @@ class RunTable:
         columns = dict(zip(COLUMNS, map(np.concatenate, zip(*batches, strict=True)), strict=True))
         basics: dict[str, Any] = {name: columns.pop(name) for name in BASICS}
         return cls(**basics, metrics=columns, settings=settings)
+
+    def by_method(self, searches: Iterable[Search]) -> "RunTable":
+        """With each winner's values set aside, so that it groups and pairs as its method."""
+        settings, tuned = dict(self.settings), {}
+        for search in searches:
+            if search.winner is not None and (own := self.settings.get(search.winner)):
+                tuned[search.winner] = {name: own[name] for name in search.ranges}
+                settings[search.winner] = {**own, **search.in_words()}
+        return replace(self, settings=settings, tuned=tuned)
 
     def select(self, rows: Mask) -> "RunTable":
         metrics = {name: values[rows] for name, values in self.metrics.items()}
@@ -67,8 +91,11 @@ class RunTable:
         return {}
 
     def setting(self, name: str) -> Array:
-        """Every run's value of one setting."""
-        values = [settings.get(name) for settings in self.configs]
+        """Every run's value of one setting, tuned or not."""
+        values = [
+            self.tuned.get(each, {}).get(name, self.settings[each].get(name))
+            for each in self.config_ids
+        ]
         return np.array(values, dtype=object)[self.config_index]
 
     @cached_property
@@ -79,6 +106,10 @@ class RunTable:
     def configs(self) -> list[Settings]:
         """The settings of the configurations that have runs here."""
         return [self.settings[config] for config in self._distinct_configs[0].tolist()]
+
+    @cached_property
+    def config_ids(self) -> list[int]:
+        return self._distinct_configs[0].tolist()
 
     @property
     def config_index(self) -> Array:

@@ -37,7 +37,7 @@ async def _spec_bytes(request: Request) -> bytes:
     "/sweeps",
     status_code=201,
     response_model=SweepRecord,
-    responses={200: {"description": "A dry run: the `counts` alone."}},
+    responses={200: {"description": "A dry run: both stages' `counts`, and `tuning`."}},
     openapi_extra={"requestBody": SPEC_BODY},
 )
 def submit_sweep(
@@ -51,7 +51,7 @@ def submit_sweep(
     spec = read_spec(decode_spec(body), "json" in request.headers.get("content-type", ""))
     plan = expand(spec, service.catalog())
     if options.dry_run:
-        return JSONResponse({"counts": submission.dry_run(service.database, plan)})
+        return JSONResponse(submission.dry_run(service.database, plan))
     key = check_name(idempotency_key, "Idempotency-Key") if idempotency_key else None
     sweep = submission.submit(service.database, plan, spec, key)
     return JSONResponse(sweep, 201, {"Location": f"{request.url.path}/{sweep['id']}"})

@@ -6,15 +6,25 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from conjugant_service.cli.app import Filters, Format, GroupBy, OfSweep, client_command, query_of
+from conjugant.results.questions import PlotKind
+from conjugant_service.cli.app import (
+    Filters,
+    Format,
+    GroupBy,
+    OfSweep,
+    SweepId,
+    client_command,
+    query_of,
+)
 from conjugant_service.cli.output import note, remark, show_data, show_rows, show_table
 
 if TYPE_CHECKING:
     from conjugant import Client
-    from conjugant.results.answers import Summary
+    from conjugant.results.answers import Ranking, Summary
 
 OrderBy = Annotated[str | None, Option(help="A field; -epochs is falling order.")]
 Cost = Annotated[Literal["epochs", "evaluations"], Option(help="What the table counts.")]
+Over = Annotated[str | None, Option(help="The fields that make a method; by default optimizer.")]
 TABLE_ROWS = 50
 
 
@@ -111,6 +121,66 @@ def compare(
         show_data(format, answer, answer["items"])
 
 
+def show_ranking(answer: "Ranking", format: str) -> None:
+    from conjugant.reports.formats import problems_table, ranking_table
+
+    if format != "table":
+        show_data(format, answer, answer["items"])
+        return
+    show_table(problems_table(answer))
+    print()
+    show_table(ranking_table(answer))
+
+
+@client_command("rank")
+def rank(
+    client: "Client",
+    filters: Filters = None,
+    sweep: OfSweep = None,
+    over: Over = None,
+    metric: Annotated[str | None, Option(help="By default, each problem's own.")] = None,
+    format: Format = "table",
+) -> None:
+    """Rank methods over many problems."""
+    show_ranking(
+        client.ask("rank", **query_of(filters, sweep=sweep, over=over, metric=metric)), format
+    )
+
+
+@client_command("tuning")
+def tuning(
+    client: "Client", filters: Filters = None, sweep: OfSweep = None, format: Format = "table"
+) -> None:
+    """Each tuned method's winning values. CSV has every trial."""
+    from conjugant.reports.formats import tuning_table
+
+    query = query_of(filters, sweep=sweep)
+    if format == "csv":
+        trials = client.tuning(**query)
+        show_data(
+            format, None, trials.astype(object).where(trials.notna(), None).to_dict("records")
+        )
+    elif format == "json":
+        show_data(format, client.ask("tuning", **query), [])
+    elif (answer := client.ask("tuning", **query))["items"]:
+        show_table(tuning_table(answer))
+    else:
+        remark("no tuned sweep matches; `tune=32` in a spec makes one")
+
+
+@client_command("report")
+def report(
+    client: "Client",
+    sweep_id: SweepId,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="By default sweep-N.html.")
+    ] = None,
+) -> None:
+    """Write a sweep's verdict, ranking, tables, curves and spec as one HTML file."""
+    client.sweep(sweep_id).report(output := output or Path(f"sweep-{sweep_id}.html"))
+    remark(f"wrote {output}")
+
+
 @client_command("export")
 def export(
     client: "Client",
@@ -139,7 +209,7 @@ def plot(
     client: "Client",
     filters: Filters = None,
     sweep: OfSweep = None,
-    kind: Annotated[Literal["curves", "profiles", "summary"], Option()] = "curves",
+    kind: Annotated[PlotKind, Option()] = "curves",
     output: Annotated[Path | None, Option("--output", "-o", help="A .pdf, .svg or .png.")] = None,
     metric: Annotated[str | None, Option(help="The y axis of curves or a summary.")] = None,
     x: Annotated[str | None, Option(help="Their x axis.")] = None,
@@ -147,9 +217,12 @@ def plot(
     cost: Annotated[Literal["epochs", "evaluations"] | None, Option(help="Of profiles.")] = None,
     target: Annotated[float | None, Option(help="The correct rate that profiles count.")] = None,
     group_by: GroupBy = None,
+    over: Over = None,
 ) -> None:
-    """Draw curves, profiles or a summary, fit for a paper."""
+    """Draw curves, profiles, a summary, a ranking or tuning, fit for a paper."""
     options = {"metric": metric, "x": x, "center": center, "cost": cost, "target": target}
     output = output or Path(f"{kind}.pdf")
-    client.plot(output, kind, **query_of(filters, sweep=sweep, group_by=group_by, **options))
+    client.plot(
+        output, kind, **query_of(filters, sweep=sweep, group_by=group_by, over=over, **options)
+    )
     remark(f"wrote {output}")

@@ -15,7 +15,7 @@ from conjugant_service.cli.sweeps import follow, require_finished
 
 if TYPE_CHECKING:
     from conjugant import Client, Sweep
-    from conjugant.reports.replication.findings import Section
+    from conjugant.reports.replication.findings import Experiment as Findings
 
 Experiment = Literal["epochs", "generalization", "linear", "modern"]
 
@@ -24,7 +24,7 @@ Experiment = Literal["epochs", "generalization", "linear", "modern"]
 def replicate(
     client: "Client",
     experiment: Annotated[Experiment | None, Argument(help="By default, all of them.")] = None,
-    seeds: Annotated[int | None, Option(min=1, help="For each cell; by default 10 to 30.")] = None,
+    seeds: Annotated[int | None, Option(min=1, help="For each cell; by default 20 to 200.")] = None,
     output: Annotated[
         Path, Option("--output", "-o", dir_okay=False, help="The report: .html or .md.")
     ] = Path("replication.html"),
@@ -56,10 +56,10 @@ def replicate(
     remark(f"wrote {output}")
 
 
-def _show(section: "Section") -> None:
+def _show(section: "Findings") -> None:
     print(f"\n{section.title}\n{'═' * len(section.title)}")
     note(section.about)
-    note(f"Reconstructed: {section.reconstructed}")
+    note(f"Reconstructed: {section.caveat}")
     for table in section.tables:
         print(f"\n{table.title}\n")
         show_table(table.content)

@@ -43,13 +43,19 @@ def run(
             show_data(format, {"counts": counts}, [counts])
         return
     sweep = client.submit(spec, start=False)
-    remark(f"sweep {sweep.id}: {sweep.counts.total:,} runs, {sweep.counts.reused:,} reused")
+    announce(sweep)
     if detach:
         print(sweep.id)
         _say_who_trains(client, sweep)
     else:
         follow(client, sweep)
         report(sweep, format)
+
+
+def announce(sweep: "Sweep") -> None:
+    work, trials = sweep.record.work, sweep.record.tuning
+    for_tuning = f" ({trials.total:,} for tuning)" if trials else ""
+    remark(f"sweep {sweep.id}: {work.total:,} runs{for_tuning}, {work.reused:,} reused")
 
 
 def follow(client: "Client", sweep: "Sweep", others: Sequence["Sweep"] = ()) -> None:
@@ -73,8 +79,9 @@ def report(sweep: "Sweep", format: str) -> None:
 
 
 def require_finished(sweep: "Sweep") -> None:
-    for failed in sweep.iter_runs(limit=1, status="failed") if sweep.counts.failed else ():
-        remark(f"{sweep.counts.failed:,} failed; run {failed['id']}: {failed['message']}")
+    count, stage = sweep.record.work.failed, "confirming" if sweep.counts.failed else "tuning"
+    for failed in sweep.iter_runs(limit=1, status="failed", stage=stage) if count else ():
+        remark(f"{count:,} failed; run {failed['id']}: {failed['message']}")
     if sweep.state != "finished":
         remark(f"sweep {sweep.id} is {sweep.state}")
         raise typer.Exit(Exit.FAILED_RUNS)
@@ -98,10 +105,11 @@ def sweeps(
     format: Format = "table",
 ) -> None:
     """List sweeps, the newest first. Filter by id, name, state and created_at."""
-    records = [sweep.record.model_dump() for sweep in client.sweeps(limit, **query_of(filters))]
+    found = [sweep.record for sweep in client.sweeps(limit, **query_of(filters))]
+    records = [record.model_dump() for record in found]
     rows = [
-        {key: r[key] for key in ("id", "name", "state", "created_at")} | r["counts"]
-        for r in records
+        {key: r[key] for key in ("id", "name", "state", "created_at")} | dict(record.work)
+        for r, record in zip(records, found, strict=True)
     ]
     if format != "table":
         show_data(format, records, rows)
@@ -125,7 +133,7 @@ def _say_who_trains(client: "Client", sweep: "Sweep") -> None:
 def _control(action: str) -> Callable[..., None]:
     def control(client: "Client", sweep_id: SweepId) -> None:
         sweep = getattr(client.sweep(sweep_id), action)()
-        done = f"{sweep.counts.finished:,} of {sweep.counts.total:,} runs finished"
+        done = f"{sweep.record.work.finished:,} of {sweep.record.work.total:,} runs finished"
         remark(f"sweep {sweep.id} is {sweep.state}: {done}")
         _say_who_trains(client, sweep)
 

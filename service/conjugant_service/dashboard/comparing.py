@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from conjugant.errors import InvalidInput
-from conjugant.results.answers import Comparison, Row
+from conjugant.results.answers import Comparison
 from conjugant.results.questions import AskComparison
 from conjugant.statistics.better import COMPARABLE, SOLVED
-from conjugant.statistics.labels import label, listing, value_text
+from conjugant.statistics.labels import label, listing, side_text
 from conjugant_service.analysis import Analysis
 from conjugant_service.dashboard.charts import named
 from conjugant_service.dashboard.selection import Control, Selection, in_order, name_of
@@ -19,12 +19,6 @@ OWN_METRIC = "auto"
 class Verdict:
     answer: Comparison
     hint: str = ""
-
-
-def _side(settings: Row) -> str:
-    """Without the parameters that belong to other components."""
-    given = {key: value for key, value in settings.items() if value is not None or "." not in key}
-    return ",".join(f"{field}={value_text(value)}" for field, value in given.items())
 
 
 def _picked(view: Selection) -> str:
@@ -43,7 +37,7 @@ def leaders(view: Selection) -> Verdict | None:
     """The best method against the next, where they can be paired."""
     if len(view.leaders) < 2:
         return None
-    a, b = (_side(method) for method, _ in view.leaders[:2])
+    a, b = (side_text(method) for method, _ in view.leaders[:2])
     try:
         return Verdict(
             view.results.ask(Analysis.compare, AskComparison(a=[a], b=[b])), _picked(view)
@@ -55,9 +49,9 @@ def leaders(view: Selection) -> Verdict | None:
 def chosen(view: Selection) -> Verdict:
     if len(view.variants) < 2:
         raise InvalidInput("A comparison needs a setting that varies, and these runs have none.")
-    sides = {_side(method): name_of(method) for method in in_order(view.variants[:MOST_SIDES])}
+    sides = {side_text(method): name_of(method) for method in in_order(view.variants[:MOST_SIDES])}
     for field, values in view.results.axes.items():
-        sides |= {_side({field: value}): label({field: value}) for value in values[:MOST_SIDES]}
+        sides |= {side_text({field: value}): label({field: value}) for value in values[:MOST_SIDES]}
 
     asked = view.here.get("a"), view.here.get("b")
     a = asked[0] or _rival(view, asked[1])
@@ -81,10 +75,12 @@ def chosen(view: Selection) -> Verdict:
 
 def _rival(view: Selection, side: str) -> str:
     """The best other method, or for a side that is no method, another value of its setting."""
-    methods = [_side(method) for method in (*(each for each, _ in view.leaders), *view.variants)]
+    methods = [
+        side_text(method) for method in (*(each for each, _ in view.leaders), *view.variants)
+    ]
     field = side.partition("=")[0]
     values = [] if side in methods else view.results.axes.get(field, [])
-    candidates = [*(_side({field: value}) for value in values), *methods]
+    candidates = [*(side_text({field: value}) for value in values), *methods]
     apart = (each for each in candidates if not _holds(each, side) and not _holds(side, each))
     return next(apart, candidates[0])
 

@@ -64,10 +64,14 @@ def preview(service: Service, form: Annotated[QueryParams, Depends(_form)]) -> d
         except InvalidInput as error:
             reading.blame(error)
         else:
-            counts = submission.dry_run(service.database, plan)
+            counts = submission.dry_run(service.database, plan)["counts"] or {}
             count = f"{counted(plan.total, 'run')}, {counts['reused']:,} reused"
+            tuned = (
+                f", {len(plan.searches):,} tuned on {counted(len(plan.trials), 'trial')} in all"
+                * bool(plan.searches)
+            )
             detail = (
-                f"{counted(len(plan.cells), 'configuration')};"
+                f"{counted(len(plan.cells) + len(plan.searches), 'configuration')}{tuned};"
                 f" {counted(plan.total - counts['reused'], 'run')} to train."
             )
     texts = {"yaml": spec_text(reading.spec), "line": spec_text(reading.spec, one_line=True)}

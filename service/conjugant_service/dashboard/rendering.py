@@ -14,6 +14,7 @@ from markupsafe import Markup
 from conjugant.reports.figures import Figure, colour_of, to_plotly
 from conjugant.reports.figures.layout import notes
 from conjugant.results.metrics import METRICS
+from conjugant.results.records import SweepRecord
 from conjugant.statistics.labels import (
     counted,
     metric_value_text,
@@ -87,6 +88,7 @@ TEMPLATES.filters |= {
     "showing": metric_value_text,
     "value": value_text,
     "words": words,
+    "work": lambda sweep: SweepRecord(**sweep).work,
 }
 
 

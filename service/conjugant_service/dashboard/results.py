@@ -6,18 +6,15 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
-import numpy as np
 from cachetools import LRUCache
 
 from conjugant.arrays import Scalar
 from conjugant.results.answers import Row
-from conjugant.results.records import PENDING
-from conjugant.statistics import RunTable
+from conjugant.results.records import PENDING, SweepRecord
 from conjugant.statistics.groups import group_runs
 from conjugant.statistics.labels import distinct
 from conjugant_service.analysis import Analysis
 from conjugant_service.dashboard.address import Address
-from conjugant_service.storage import runs
 from conjugant_service.storage.database import Database
 
 Asked = TypeVar("Asked")
@@ -32,7 +29,8 @@ REST_FACTOR = 10
 
 
 def _progress(sweep: dict[str, Any]) -> tuple[int, ...]:
-    return tuple(sweep["counts"][status] for status in ("finished", "failed", "cancelled"))
+    work = SweepRecord(**sweep).work
+    return work.finished, work.failed, work.cancelled
 
 
 class Results:
@@ -40,8 +38,8 @@ class Results:
 
     def __init__(self, database: Database, sweep: dict[str, Any], filters: Address) -> None:
         started = time.monotonic()
-        self._database = database
-        self.table = runs.table(database, filters.but(sweep=sweep["id"]).pairs)
+        self._all = Analysis.of(database, filters.but(sweep=sweep["id"]).pairs)
+        self.table = self._all.table
         self._rested_at = started + (1 + REST_FACTOR) * (time.monotonic() - started)
         self._progress = _progress(sweep)
         self._answers: LRUCache[str, Any] = LRUCache(ANSWERS_HELD)
@@ -67,15 +65,9 @@ class Results:
         key = repr((answer, question, groups))
         with self._lock:
             if key not in self._answers:
-                table = _within(self.table, groups) if groups else self.table
-                self._answers[key] = answer(Analysis(table, self._database), question)
+                own = self._all.within(groups, list(groups[0])) if groups else self._all
+                self._answers[key] = answer(own, question)
             return self._answers[key]
-
-
-def _within(table: RunTable, groups: Sequence[Row]) -> RunTable:
-    fields, wanted = list(groups[0]), {tuple(group.values()) for group in groups}
-    kept = np.array([tuple(map(config.get, fields)) in wanted for config in table.configs])
-    return table.select(kept[table.config_index])
 
 
 def _weight(results: Results) -> int:

@@ -40,7 +40,7 @@ def runs_page(service: Service, request: Request) -> Response:
         shown=listed_metrics(page["items"], order, wide=True),
         details=_details(page["items"]),
         choices=choices | {name: filters.CHOICES[name] for name in ("status", "outcome")},
-        fields=sorted({*settings, *filters.RUN_FIELDS, *filters.OF_SWEEP}),
+        fields=sorted({*settings, *filters.RUN_FIELDS, *filters.OF_SWEEP, "stage"}),
     )
 
 

@@ -1,15 +1,15 @@
 """What every view of a sweep starts from: the chosen runs, their summary and their methods."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from conjugant.errors import InvalidInput
-from conjugant.reports.figures.facets import key_of, series_fields
+from conjugant.reports.figures.facets import key_of, method_fields, series_fields
 from conjugant.results.answers import Row, Summary
 from conjugant.results.questions import AskSummary
-from conjugant.statistics.labels import MAIN_FAMILIES, field_order, label, value_order
+from conjugant.statistics.labels import field_order, label, value_order
 from conjugant.statistics.strict import check_choice
 from conjugant_service.analysis import Analysis
 from conjugant_service.dashboard.address import Address
@@ -17,7 +17,7 @@ from conjugant_service.dashboard.results import Results
 
 # Every other key of a sweep's URL is a filter.
 VIEW_OPTIONS: tuple[str, ...] = ("view", "metric", "x", "y", "scale", "center", "cost", "target")
-VIEW_OPTIONS += ("a", "b", "sort", "page")
+VIEW_OPTIONS += ("a", "b", "over", "chart", "sort", "page")
 OPTIONS = (*VIEW_OPTIONS, "group_by")
 
 
@@ -32,8 +32,10 @@ class Control:
 
 
 class Selection:
-    def __init__(self, sweep_id: int, results: Results, here: Address) -> None:
-        self.results, self.here = results, here
+    def __init__(
+        self, sweep_id: int, results: Results, trials: Callable[[], Results], here: Address
+    ) -> None:
+        self.results, self.trials, self.here = results, trials, here
         self.filters = here.without(OPTIONS).but(sweep=sweep_id)
         self.group_by = here.all("group_by") or None
         self.controls: list[Control] = []
@@ -76,7 +78,7 @@ class Selection:
         return self.filters.but(own | absent)
 
     @cached_property
-    def method_fields(self) -> list[str]:
+    def variant_fields(self) -> list[str]:
         """What a researcher sets against one another: optimizers, or else losses, and so on."""
         return field_order(series_fields(self.fields))
 
@@ -87,19 +89,15 @@ class Selection:
 
     @cached_property
     def leaders(self) -> list[tuple[Row, float]]:
-        """The methods that have met a rival, the best first, each with its share of rivals ahead.
-
-        Different optimizers or losses go by their names alone, each at its best parameters.
-        """
-        fields = self.method_fields
-        over = fields[:1] if fields and fields[0] in MAIN_FAMILIES else fields
+        """The methods that have met a rival, the best first, with their share of rivals ahead."""
+        over = method_fields(self.fields)
         ranked = self.results.ask(Analysis.leaders, over) if over else []
         return [(self._named(key), share) for key, share in ranked]
 
     @cached_property
     def variants(self) -> list[Row]:
         """Every method with its parameters."""
-        fields = self.method_fields
+        fields = self.variant_fields
         keys = dict.fromkeys(key_of(item, fields) for item in self.summary["items"])
         return [self._named(dict(zip(fields, key, strict=True))) for key in keys]
 

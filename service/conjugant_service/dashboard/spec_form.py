@@ -18,6 +18,7 @@ from conjugant.components.catalog import FAMILIES, Catalog
 from conjugant.components.parameters import Parameter
 from conjugant.errors import InvalidInput
 from conjugant.spec.axes import seed_axis, value_axis
+from conjugant.spec.ranges import Tuning
 from conjugant.spec.reading import read_assignments, read_spec
 from conjugant.spec.settings import DEFAULT_COMPONENTS, SETTINGS
 from conjugant.statistics.labels import value_text
@@ -57,7 +58,7 @@ def to_fields(spec: Spec, catalog: Catalog) -> Fields:
             own = _component_fields(key, given, catalog)
         elif key in SETTINGS:
             own = _value_field(key, given, SETTINGS[key])
-        elif key == "seeds":
+        elif key in ("seeds", "tune"):
             own = _value_field(key, given)
         elif key == "name" and isinstance(given, str):
             own = {key: [given]}
@@ -110,7 +111,7 @@ class Reading:
         for family in FAMILIES:
             if chosen := [self._component(family, n, catalog) for n in fields.get(family, [])]:
                 self.spec[family] = chosen if len(chosen) > 1 else chosen[0]
-        self.spec |= self._values("", {**SETTINGS, "seeds": None})
+        self.spec |= self._values("", {**SETTINGS, "seeds": None, "tune": None})
         more = self._mapping("more")
         for key in more.keys() & self.spec.keys():
             self.errors["more"] = f"{key} is set in the form as well; keep one of the two"
@@ -123,7 +124,9 @@ class Reading:
         key = re.split(r"[.\[]", error.field or "")[0]
         if "spec" in self._fields:
             self.errors["spec"] = str(error)
-        elif key in (*FAMILIES, *SETTINGS, "seeds", "name") and key not in self._mapping("more"):
+        elif key in (*FAMILIES, *SETTINGS, "seeds", "tune", "name") and key not in self._mapping(
+            "more"
+        ):
             self.errors[key] = error.message if key == error.field else str(error)
         else:
             self.errors["more" if self._text("more") else ""] = str(error)
@@ -155,7 +158,7 @@ class Reading:
                     if parameter:
                         value_axis(parameter, values[key], key)
                     else:
-                        seed_axis(values[key], key)
+                        (seed_axis if key == "seeds" else Tuning.read)(values[key], key)
         return values
 
     def _component(self, family: str, name: str, catalog: Catalog) -> Any:

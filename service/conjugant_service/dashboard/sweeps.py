@@ -3,6 +3,7 @@
 import mimetypes
 import tempfile
 import threading
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -27,6 +28,7 @@ router = APIRouter()
 
 PAGE_SWEEPS = 25
 MOST_TICKS = 60  # a setting with more values is filtered by typing one, or a bound
+NEED_NO_RESULTS = ("tuning", "files")
 _DRAWING = threading.Lock()  # matplotlib's style is global
 
 
@@ -47,13 +49,13 @@ def sweep_page(
     sweep = sweeps.get(service.database, sweep_id)
     if wants_page(request):  # its runs are read while the browser loads the scripts
         afterwards.add_task(request.app.state.results.results, sweep, Address())
-    return render(request, "sweep", sweep=sweep, **_tabs(Address.of(request)))
+    return render(request, "sweep", sweep=sweep, **_tabs(sweep, Address.of(request)))
 
 
 @router.get("/sweeps/{sweep_id}/results")
 def results_panel(service: Service, request: Request, sweep_id: Id) -> Response:
     sweep, here = sweeps.get(service.database, sweep_id), Address.of(request)
-    tabs, cache = _tabs(here), request.app.state.results
+    tabs, cache = _tabs(sweep, here), request.app.state.results
     axes = cache.results(sweep, Address()).axes
     ticked = [field for field, values in axes.items() if len(values) <= MOST_TICKS]
     shown: dict[str, Any] = {"axes": axes, "ticked": ticked, "controls": []}
@@ -62,7 +64,7 @@ def results_panel(service: Service, request: Request, sweep_id: Id) -> Response:
         shown["controls"] = view.controls
         if tabs["current"] == "files":
             shown["spec"] = spec_text(sweep["spec"])
-        if tabs["current"] == "files" or view.results.table.finished.any():
+        if tabs["current"] in NEED_NO_RESULTS or view.results.table.finished.any():
             shown |= VIEWS[tabs["current"]].parts(view)
         else:
             shown["matching"] = len(view.results.table)
@@ -77,8 +79,12 @@ def figure_file(
 ) -> Response:
     """The view's chart as the replication report would draw it."""
     sweep, here = sweeps.get(service.database, sweep_id), Address.of(request)
-    name, view = _tabs(here)["current"], _selection(request.app.state.results, sweep, here)
-    parts = VIEWS[name].parts(view) if view.results.table.finished.any() else {}
+    name, view = _tabs(sweep, here)["current"], _selection(request.app.state.results, sweep, here)
+    parts = (
+        VIEWS[name].parts(view)
+        if name in NEED_NO_RESULTS or view.results.table.finished.any()
+        else {}
+    )
     if "figure" not in parts:
         raise NotFound("this view has no chart")
     with tempfile.TemporaryDirectory() as folder, _DRAWING:
@@ -87,11 +93,14 @@ def figure_file(
         return Response(path.read_bytes(), 200, headers, mimetypes.guess_type(path)[0])
 
 
-def _tabs(here: Address) -> dict[str, Any]:
+def _tabs(sweep: dict[str, Any], here: Address) -> dict[str, Any]:
     current = here.get("view", "overview")
-    check_choice("view", current, VIEWS)
-    return {"views": VIEWS, "current": current, "narrowed": here.without(VIEW_OPTIONS)}
+    views = {name: view for name, view in VIEWS.items() if name != "tuning" or sweep["tuning"]}
+    check_choice("view", current, views)
+    return {"views": views, "current": current, "narrowed": here.without(VIEW_OPTIONS)}
 
 
 def _selection(cache: ResultCache, sweep: dict[str, Any], here: Address) -> Selection:
-    return Selection(sweep["id"], cache.results(sweep, here.without(OPTIONS)), here)
+    filters = here.without(OPTIONS)
+    trials = partial(cache.results, sweep, filters.but(stage="tuning"))
+    return Selection(sweep["id"], cache.results(sweep, filters), trials, here)

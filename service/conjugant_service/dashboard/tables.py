@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from conjugant.reports.figures.facets import key_of
-from conjugant.reports.formats import TextTable, comparison_table, summary_table
-from conjugant.results.answers import Comparison, Row
+from conjugant.reports.formats import TextTable, summary_table
+from conjugant.results.answers import Row
 from conjugant.statistics.labels import MAIN_FAMILIES, failures_text, value_text
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.charts import named
@@ -68,10 +68,10 @@ def _listing(view: Selection, page: Page, cost: str = "epochs") -> Listing:
     return Listing(table, page, [view.runs_of(item) for item in page.items])
 
 
-def comparison_listing(view: Selection, answer: Comparison) -> Listing:
-    table = comparison_table(answer)
-    page = Page.of(table.rows, view.page, PAGE_ROWS)
-    return Listing(replace(table, rows=page.items, notes=table.notes[1:]), page, [])
+def paged(table: TextTable, number: int, has_sentence: bool = False) -> Listing:
+    """Without the table's first note if that is a sentence, which the page shows above it."""
+    page = Page.of(table.rows, number, PAGE_ROWS)
+    return Listing(replace(table, rows=page.items, notes=table.notes[has_sentence:]), page, [])
 
 
 def crossing(view: Selection) -> Crossing | None:
@@ -80,7 +80,7 @@ def crossing(view: Selection) -> Crossing | None:
     if len(items) > MOST_ROWS * MOST_COLUMNS or any(item["solved"] is None for item in items):
         return None
     both = [field for field in view.fields if field.partition(".")[0] in MAIN_FAMILIES[1:]]
-    for across in (both, view.method_fields, view.fields[-1:]):
+    for across in (both, view.variant_fields, view.fields[-1:]):
         down = [field for field in view.fields if field not in across]
         columns = {key_of(item, across): {f: item[f] for f in across} for item in items}
         height = len({key_of(item, down) for item in items})

@@ -1,10 +1,15 @@
 """The tabs of a sweep's page, and what each shows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from conjugant.reports.figures import Figure, comparison_figure
+from conjugant.errors import InvalidInput
+from conjugant.reports import formats
+from conjugant.reports.figures import RANKING_FIGURES, TUNING_FIGURES, Figure, comparison_figure
+from conjugant.reports.figures.facets import method_fields
+from conjugant.results.questions import AskRanking, AskTuning
+from conjugant_service.analysis import Analysis
 from conjugant_service.dashboard import charts, comparing, tables
 from conjugant_service.dashboard.selection import Selection
 
@@ -15,6 +20,7 @@ Parts = dict[str, Any]
 class View:
     title: str
     parts: Callable[[Selection], Parts]
+    table_title: str = "Summary"
 
 
 def _overview(view: Selection) -> Parts:
@@ -28,8 +34,36 @@ def _compare(view: Selection) -> Parts:
     return {
         "verdict": verdict,
         "figure": comparison_figure(verdict.answer),
-        "listing": tables.comparison_listing(view, verdict.answer),
+        "listing": tables.paged(formats.comparison_table(verdict.answer), view.page, True),
     }
+
+
+def _ranking(view: Selection) -> Parts:
+    if not view.fields:
+        raise InvalidInput("A ranking needs a setting that varies, and these runs have none.")
+    usual = ",".join(method_fields(view.fields))
+    over = view.choose("over", "Methods differ in", {each: each for each in (usual, *view.fields)})
+    answer = view.results.ask(Analysis.rank, AskRanking(over=[over]))
+    return {
+        "ranking": answer,
+        "ranks": tables.paged(formats.ranking_table(answer), 1, True),
+        "figure": _one_of(view, answer, RANKING_FIGURES),
+        "listing": tables.paged(formats.problems_table(answer), view.page),
+    }
+
+
+def _tuning(view: Selection) -> Parts:
+    answer = view.trials().ask(Analysis.tuning, AskTuning())
+    if not answer["items"]:
+        raise InvalidInput("No tuning trial matches these filters.")
+    return {
+        "figure": _one_of(view, answer, TUNING_FIGURES),
+        "listing": tables.paged(formats.tuning_table(answer), view.page),
+    }
+
+
+def _one_of(view: Selection, answer: Any, kinds: Mapping[str, Callable[[Any], Figure]]) -> Figure:
+    return kinds[view.choose("chart", "Show", charts.named(list(kinds)))](answer)
 
 
 def _chart(draw: Callable[[Selection], Figure]) -> Callable[[Selection], Parts]:
@@ -42,6 +76,8 @@ VIEWS = {
     "curves": View("Curves", _chart(charts.curves)),
     "profiles": View("Profiles", _chart(charts.profiles)),
     "heat_map": View("Heat map", _chart(charts.heat_map)),
-    "compare": View("Compare", _compare),
+    "compare": View("Compare", _compare, "Cell by cell"),
+    "ranking": View("Ranking", _ranking, "Methods by problems"),
+    "tuning": View("Tuning", _tuning, "Winners"),
     "files": View("Spec and downloads", lambda view: {"files": view.filters}),
 }

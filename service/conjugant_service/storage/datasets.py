@@ -107,7 +107,7 @@ def _is_stored(connection: Connection, version: str) -> bool:
 
 
 def require_tables(connection: Connection, plan: Plan) -> None:
-    for version in {uploaded_version(cell.config) for cell in plan.cells}:
+    for version in {uploaded_version(cell.config) for cell in (*plan.cells, *plan.trials)}:
         if version and not _is_stored(connection, version):
             raise Conflict("was replaced or deleted just now; submit the sweep again", "dataset")
 

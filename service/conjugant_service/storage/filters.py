@@ -17,6 +17,7 @@ from sqlalchemy import (
     Text,
     and_,
     exists,
+    literal,
     or_,
     select,
     true,
@@ -29,6 +30,7 @@ from conjugant.errors import InvalidInput, NotFound, unknown
 from conjugant.results.metrics import METRICS
 from conjugant.results.records import Outcome
 from conjugant.spec.built_in import BUILT_IN
+from conjugant.spec.ranges import FIRST_TRIAL_SEED
 from conjugant.spec.settings import SETTINGS
 from conjugant.text import is_plain
 from conjugant_service.storage.database import among
@@ -42,6 +44,7 @@ from conjugant_service.storage.schema import (
     configs,
     fields,
     runs,
+    searches,
     sweep_runs,
     sweeps,
 )
@@ -111,9 +114,14 @@ class RunSelection:
         self.of_run: list[tuple[str, Condition]] = []
         self.of_config: list[Condition] = []
         self.narrow: list[Condition] = []  # wider than a filter, but answered by an index
-        of_sweep = []
-        for each in parse(filters, (*RUN_FIELDS, *OF_SWEEP, *self.settings)):
-            if each.field in RUN_FIELDS:
+        self.is_tuning, of_sweep, has_ids = False, [], False
+        for each in parse(filters, (*RUN_FIELDS, *OF_SWEEP, "stage", *self.settings)):
+            if each.field == "stage":
+                if each.key != "stage" or each.values not in (["tuning"], ["confirming"]):
+                    raise InvalidInput("is either stage=tuning or stage=confirming", each.key)
+                self.is_tuning = each.values == ["tuning"]
+            elif each.field in RUN_FIELDS:
+                has_ids |= (each.field, each.operator) == ("id", "in")
                 condition = column_condition(runs.c[each.field], each)
                 self.of_run.append((each.field, condition))
                 self.narrow += _by_index(each, condition)
@@ -130,6 +138,21 @@ class RunSelection:
         if of_sweep:
             found = connection.execute(select(sweeps.c.id, sweeps.c.total).where(*of_sweep)).all()
             self.sweep_ids, self.most_runs = [row.id for row in found], sum(r.total for r in found)
+        self.of_stage: list[Condition] = []
+        if not of_sweep:
+            staged = exists().where(
+                sweep_runs.c.run_id == runs.c.id, self.in_stage(sweep_runs.c.lane)
+            )
+            if self.is_tuning:
+                self.of_stage = [staged.correlate(runs)]
+            elif not has_ids and connection.scalar(select(searches.c.sweep_id).limit(1)):
+                self.of_stage = [
+                    (runs.c.seed + 0 < literal(FIRST_TRIAL_SEED, BigInteger))
+                    | staged.correlate(runs)
+                ]
+
+    def in_stage(self, lane: ColumnElement[int]) -> Condition:
+        return lane < 0 if self.is_tuning else lane >= 0
 
     def in_sweeps(self) -> Condition:
         """The configurations of the chosen sweeps, which spares a search through all the others."""
@@ -140,9 +163,9 @@ class RunSelection:
 
     def conditions(self, narrowing: bool = True) -> list[Condition]:
         """Unless `narrowing`, in a form that only checks rows and tempts no planner to an index."""
-        conditions = [condition for _, condition in self.of_run]
+        conditions = [condition for _, condition in self.of_run] + self.of_stage
         if self.sweep_ids is not None:
-            own = among(sweep_runs.c.sweep_id, self.sweep_ids)
+            own = among(sweep_runs.c.sweep_id, self.sweep_ids) & self.in_stage(sweep_runs.c.lane)
             conditions.append(
                 runs.c.id.in_(select(sweep_runs.c.run_id).where(own))
                 if narrowing

@@ -8,7 +8,7 @@ from functools import cache, partial
 
 from sqlalchemy import ColumnElement, Connection, insert, select
 
-from conjugant_service.storage import replays
+from conjugant_service.storage import replays, tuning
 from conjugant_service.storage.bulk import insert_rows, update_rows
 from conjugant_service.storage.database import Database, among
 from conjugant_service.storage.leases import UPDATE_LANE, Lease
@@ -45,6 +45,7 @@ def store(
             _finish(connection, reports, platform_id)
         if speeds:
             _note_speeds(connection, speeds)
+        tuning.advance(connection)
 
 
 def _take_back_unfinished(connection: Connection, held: set[int], delivery: Delivery) -> None:

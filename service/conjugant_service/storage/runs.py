@@ -9,13 +9,14 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import ColumnElement, Connection, exists, select
 
 from conjugant.errors import Conflict, NotFound
 from conjugant.results import curves as codec
 from conjugant.spec.config import Config, flatten
+from conjugant.spec.ranges import Range
 from conjugant.statistics import COLUMNS, RunTable
-from conjugant.statistics.table import ROWS_AT_ONCE
+from conjugant.statistics.table import ROWS_AT_ONCE, Search
 from conjugant_service.storage.database import AnyRow, Database, among
 from conjugant_service.storage.filters import RUN_FIELDS, Filters, RunSelection
 from conjugant_service.storage.schema import (
@@ -24,9 +25,11 @@ from conjugant_service.storage.schema import (
     curves,
     platforms,
     runs,
+    searches,
     sweep_runs,
     timestamp,
 )
+from conjugant_service.storage.statuses import in_sweep
 
 SHOWN = [runs.c[name] for name in (*RUN_FIELDS, "config_id")]
 BATCH = 1000
@@ -100,27 +103,39 @@ def load_curves(database: Database, run_ids: Sequence[int]) -> Iterator[codec.Cu
         yield from (codec.decode(stored[run_id]) for run_id in batch)
 
 
+def read_runs(connection: Connection, *conditions: ColumnElement[bool]) -> RunTable:
+    result = connection.execute(select(*(runs.c[name] for name in COLUMNS)).where(*conditions))
+    # The driver's own tuples: no column needs converting.
+    batches = iter(partial(result.cursor.fetchmany, ROWS_AT_ONCE), [])
+    read = RunTable.from_rows(chain.from_iterable(batches), {})
+    found = configs_by_id(connection, np.unique(read.config_id).tolist())
+    return replace(read, settings={key: flatten(found[key]) for key in sorted(found)})
+
+
 def table(database: Database, filters: Filters) -> RunTable:
     """The metrics of every matching run, for statistics."""
     with database.read() as connection:
         selection = RunSelection(connection, filters)
-        query = select(*(runs.c[name] for name in COLUMNS)).where(*selection.conditions())
-        result = connection.execute(query)
-        # The driver's own tuples: no column needs converting.
-        batches = iter(partial(result.cursor.fetchmany, ROWS_AT_ONCE), [])
-        read = RunTable.from_rows(chain.from_iterable(batches), {})
-        ids = np.unique(read.config_id).tolist()
-        found, holders = (
-            configs_by_id(connection, ids),
-            _sweeps_by_config(connection, selection, ids),
-        )
-    return replace(read, settings={key: flatten(found[key]) for key in ids}, sweeps=holders)
+        read = read_runs(connection, *selection.conditions())
+        read = replace(read, sweeps=_sweeps_by_config(connection, selection, list(read.settings)))
+        own = select(searches).where(among(searches.c.sweep_id, read.sweeps_of()))
+        found = [
+            Search(
+                {field: Range(**each) for field, each in row.ranges.items()},
+                row.trials,
+                row.winner_id,
+            )
+            for row in connection.execute(own.order_by(searches.c.sweep_id, searches.c.number))
+        ]
+    return replace(read, searches=found) if selection.is_tuning else read.by_method(found)
 
 
 def _sweeps_by_config(
     connection: Connection, selection: RunSelection, config_ids: list[int]
 ) -> dict[int, list[int]]:
-    query = select(cells.c.config_id, cells.c.sweep_id).where(among(cells.c.config_id, config_ids))
+    query = select(cells.c.config_id, cells.c.sweep_id).where(
+        among(cells.c.config_id, config_ids), selection.in_stage(cells.c.lane)
+    )
     if selection.sweep_ids is not None:
         query = query.where(among(cells.c.sweep_id, selection.sweep_ids))
     if selection.of_run:  # a sweep may have the configuration, and none of these runs
@@ -139,3 +154,10 @@ def matching_configs(database: Database, filters: Filters) -> Iterator[Config]:
     with database.read() as connection:
         used = select(runs.c.config_id).where(*RunSelection(connection, filters).conditions())
         yield from connection.scalars(select(configs.c.config).where(configs.c.id.in_(used)))
+
+
+def platforms_of(database: Database, sweep_id: int) -> list[dict[str, str]]:
+    used = select(runs.c.platform_id).where(in_sweep(sweep_id))
+    with database.read() as connection:
+        found = connection.scalars(select(platforms.c.description).where(platforms.c.id.in_(used)))
+        return list(map(json.loads, found))

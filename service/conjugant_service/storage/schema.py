@@ -112,6 +112,8 @@ runs = _numbered(
 curves = Table("curves", metadata, _key("run_id"), _required("content", LargeBinary))
 weights = Table("weights", metadata, _key("run_id"), _required("content", LargeBinary))
 
+COUNTS = ("total", "reused", *STATUSES)
+TRIAL_COUNTS = {name: f"trials_{name}" for name in COUNTS}
 sweeps = _numbered(
     "sweeps",
     _required("name", Text),
@@ -126,6 +128,14 @@ sweeps = _numbered(
     _required("started_at", Double),  # when it last became active, and
     _required("done_at_start", BigInteger),  # how many runs had ended by then: for its rate
     Column("notice", Text),  # what an upgrade did to it
+    # The counts above are of both stages. These are their trials' part, and the runs that wait
+    # for a winner: counted in `total`, and in no status.
+    *(
+        _required(name, BigInteger, server_default="0")
+        for name in (*TRIAL_COUNTS.values(), "waiting")
+    ),
+    Column("trials_judged", BigInteger),  # how many had finished when winners were last sought
+    _partial("sweeps_waiting", "id", where="waiting > 0"),
 )
 STATES = ("queued", "running", "paused", "finished", "failed", "cancelled")
 _ended = sweeps.c.queued + sweeps.c.running == 0
@@ -142,7 +152,7 @@ cells = Table(
     metadata,
     _key("sweep_id"),
     _key("config_id"),
-    _required("lane", Integer),
+    _key("lane", Integer),
     _required("seed_set", Integer),  # equal for a sweep's cells with the same seeds
     Index("cells_by_config", "config_id", "sweep_id"),
 )
@@ -155,7 +165,8 @@ sweep_runs = Table(
     Index("sweep_runs_by_run", "run_id", "sweep_id"),
     sqlite_with_rowid=False,
 )
-# A sweep's runs that can share a block, as a queue in the order of their ids.
+# A sweep's runs that can share a block, as a queue in the order of their ids. The lanes of
+# tuning trials have negative numbers.
 lanes = Table(
     "lanes",
     metadata,
@@ -169,6 +180,19 @@ lanes = Table(
     # The plug-in versions that a dispatcher needs for it; empty for what all of them have.
     *(_required(f"{family}_code", Text) for family in ("dataset", "optimizer", "loss")),
     _partial("lanes_open", "sweep_id", "progress", where="next_run_id IS NOT NULL"),
+)
+
+# A point of a sweep's grid that has ranges.
+searches = Table(
+    "searches",
+    metadata,
+    _key("sweep_id"),
+    _key("number", Integer),
+    _required("ranges", JSON),  # by flat field
+    _required("trials", JSON),  # their configurations' ids, in the order drawn
+    _required("seeds", JSON),  # that the winner trains on, as a spec writes them
+    Column("winner_id", Id),
+    Index("searches_by_winner", "winner_id"),
 )
 
 dispatchers = _numbered(

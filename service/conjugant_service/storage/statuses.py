@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, exists, func, or_, select, update
 
-from conjugant_service.storage.schema import lanes, runs, sweep_runs, sweeps
+from conjugant_service.storage.schema import TRIAL_COUNTS, lanes, runs, sweep_runs, sweeps
 
 MOST_STRIKES = 3
 
@@ -67,6 +67,9 @@ def count_move(connection: Connection, which: ColumnElement[bool], status: str) 
     for sweep_id, lane, old_status, count, first_id in connection.execute(moving).all():
         changes[sweep_id].update({old_status: -count})
         changes[sweep_id].update({status: count})
+        if lane < 0:
+            changes[sweep_id].update({TRIAL_COUNTS[old_status]: -count})
+            changes[sweep_id].update({TRIAL_COUNTS[status]: count})
         if status == "queued":
             later = or_(lanes.c.next_run_id.is_(None), lanes.c.next_run_id > first_id)
             rewind = update(lanes).where(lanes.c.sweep_id == sweep_id, lanes.c.lane == lane, later)

@@ -1,67 +1,88 @@
-"""Storing a sweep. The database multiplies cells by seeds, so memory does not grow with runs."""
+"""Storing a sweep, or counting what it would be."""
 
-import json
 import time
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from sqlalchemy import (
-    ARRAY,
-    CTE,
-    BigInteger,
     ColumnElement,
     Connection,
-    cast,
-    exists,
     func,
     insert,
-    literal,
+    or_,
     select,
-    true,
-    update,
 )
 
 from conjugant.errors import Conflict
 from conjugant.spec.config import Config, digest, plugin_code
 from conjugant.spec.grid import Cell, Plan
 from conjugant.spec.identity import generation
-from conjugant_service.storage import datasets
+from conjugant.statistics.selection import winners
+from conjugant_service.storage import datasets, tuning
 from conjugant_service.storage.database import Database, among
 from conjugant_service.storage.declarations import searchable
+from conjugant_service.storage.members import analyse, recount, store_runs
+from conjugant_service.storage.runs import read_runs
 from conjugant_service.storage.schema import (
+    COUNTS,
     STATUSES,
-    UNFINISHED,
     cells,
     configs,
     lanes,
     runs,
-    sweep_runs,
     sweeps,
 )
-from conjugant_service.storage.statuses import in_sweep, move
 from conjugant_service.storage.sweeps import activate, sweep_view
 
-WORTH_ANALYSING = 2000  # new runs, after which Postgres's planner needs fresh statistics
 
-
-def dry_run(database: Database, plan: Plan) -> dict[str, int]:
-    """The counts that the sweep would start with."""
-    found: dict[str, int] = defaultdict(int)
+def dry_run(database: Database, plan: Plan) -> dict[str, dict[str, int] | None]:
+    """The `counts` that both stages would start with, and the trials' part of them as `tuning`."""
     with database.read() as connection:
-        for seeds, group in _by_seeds(plan).items():
-            known = select(configs.c.id).where(among(configs.c.key, (cell.key for cell in group)))
-            wanted = (
-                runs.c.seed.between(seeds[0], seeds[-1])
-                if isinstance(seeds, range)
-                else among(runs.c.seed, seeds)
-            )
-            query = select(runs.c.status, func.count()).where(runs.c.config_id.in_(known), wanted)
-            for status, count in connection.execute(query.group_by(runs.c.status)):
-                found[status] += count
+        trials = _counts(connection, plan.trials, sum(len(cell.seeds) for cell in plan.trials))
+        known = [*plan.cells, *(_known_winners(connection, plan) if trials["reused"] else ())]
+        confirming = _counts(connection, known, plan.total - trials["total"])
+    both = {name: confirming[name] + trials[name] for name in COUNTS}
+    return {"counts": both, "tuning": trials if plan.searches else None}
+
+
+def _counts(connection: Connection, wanted: list[Cell], total: int) -> dict[str, int]:
+    found: dict[str, int] = defaultdict(int)
+    for seeds, group in _by_seeds(wanted).items():
+        query = select(runs.c.status, func.count()).where(_runs_of(group, seeds))
+        for status, number in connection.execute(query.group_by(runs.c.status)):
+            found[status] += number
     kept = {status: found[status] for status in ("running", "finished")}
-    counts = {"total": plan.total, "reused": found["finished"]} | dict.fromkeys(STATUSES, 0)
-    return counts | kept | {"queued": plan.total - sum(kept.values())}
+    counts = {"total": total, "reused": found["finished"]} | dict.fromkeys(STATUSES, 0)
+    return counts | kept | {"queued": total - sum(kept.values())}
+
+
+def _runs_of(group: list[Cell], seeds: Sequence[int]) -> ColumnElement[bool]:
+    known = select(configs.c.id).where(among(configs.c.key, (cell.key for cell in group)))
+    if isinstance(seeds, range):
+        return runs.c.config_id.in_(known) & runs.c.seed.between(seeds[0], seeds[-1])
+    return runs.c.config_id.in_(known) & among(runs.c.seed, seeds)
+
+
+def _known_winners(connection: Connection, plan: Plan) -> list[Cell]:
+    """Of the searches whose trials have all been trained for earlier sweeps."""
+    own = or_(*(_runs_of(group, seeds) for seeds, group in _by_seeds(plan.trials).items()))
+    table = read_runs(connection, own & (runs.c.status == "finished"))
+    keys = select(configs.c.key, configs.c.id).where(among(configs.c.id, table.settings))
+    ids, finished = dict(connection.execute(keys).all()), Counter(table.config_id.tolist())
+    complete = [
+        search
+        for search in plan.searches
+        if all(finished[ids.get(cell.key)] == len(cell.seeds) for cell in search.trials)
+    ]
+    best = winners(table, [[ids[cell.key] for cell in search.trials] for search in complete])
+    return [
+        replace(search.trials[at], seeds=search.seeds)
+        for search, at in zip(complete, best, strict=True)
+        if at is not None
+    ]
 
 
 def submit(
@@ -87,41 +108,35 @@ def submit(
         sweep_id: int = connection.execute(
             insert(sweeps).returning(sweeps.c.id), sweep
         ).scalar_one()
-        config_ids = store_configs(connection, {cell.key: cell.config for cell in plan.cells})
-        lane_numbers = _store_lanes(connection, sweep_id, plan.cells)
-        for seed_set, (seeds, group) in enumerate(_by_seeds(plan).items()):
-            place = {"sweep_id": sweep_id, "seed_set": seed_set}
-            rows = [
-                place | {"config_id": config_ids[cell.key], "lane": lane_numbers[cell.block_key]}
-                for cell in group
-            ]
-            connection.execute(insert(cells), rows)
-            store_runs(connection, sweep_id, seed_set, seeds)
+        trials = plan.trials
+        wanted = {cell.key: cell.config for cell in (*plan.cells, *trials)}
+        config_ids, seed_sets = store_configs(connection, wanted), count()
+        for stage, numbers in ((plan.cells, count()), (trials, count(-1, -1))):
+            lane_of = _store_lanes(connection, sweep_id, stage, numbers)
+            for (seeds, group), seed_set in zip(_by_seeds(stage).items(), seed_sets, strict=False):
+                place = {"sweep_id": sweep_id, "seed_set": seed_set}
+                rows = [
+                    place | {"config_id": config_ids[cell.key], "lane": lane_of[cell.block_key]}
+                    for cell in group
+                ]
+                connection.execute(insert(cells), rows)
+                store_runs(connection, sweep_id, seed_set, seeds)
+        tuning.store_searches(connection, sweep_id, plan.searches, config_ids)
         start(connection, sweep_id, plan.total)
         return sweep_view(connection, sweep_id)
 
 
 def start(connection: Connection, sweep_id: int, total: int) -> None:
     """Count the sweep's runs, which have just been stored, and let them train."""
-    if total >= WORTH_ANALYSING and connection.dialect.name != "sqlite":
-        connection.exec_driver_sql("ANALYZE runs (id, config_id, status, dispatcher_id)")
-        connection.exec_driver_sql("ANALYZE sweep_runs, lanes, configs")
-
-    by_status = select(runs.c.status, func.count()).where(in_sweep(sweep_id))
-    counts = dict(connection.execute(by_status.group_by(runs.c.status)).all())
-    counted = update(sweeps).where(sweeps.c.id == sweep_id)
-    reused = {"reused": counts.get("finished", 0)}
-    connection.execute(counted.values(dict.fromkeys(STATUSES, 0) | counts | reused))
-    # Asking again for a run that failed or was cancelled gives it a new chance.
-    if ended := counts.keys() & {"failed", "cancelled"}:
-        again = in_sweep(sweep_id) & runs.c.status.in_(ended)
-        move(connection, again, "queued", strikes=None, message=None)
+    analyse(connection, total)
+    recount(connection, sweep_id)
+    tuning.advance(connection)
     activate(connection, sweep_id)
 
 
-def _by_seeds(plan: Plan) -> dict[Sequence[int], list[Cell]]:
+def _by_seeds(wanted: list[Cell]) -> dict[Sequence[int], list[Cell]]:
     groups: dict[int, list[Cell]] = defaultdict(list)
-    for cell in plan.cells:  # by identity first, since hashing a long tuple is slow
+    for cell in wanted:  # by identity first, since hashing a long tuple is slow
         groups[id(cell.seeds)].append(cell)
     by_seeds: dict[Sequence[int], list[Cell]] = defaultdict(list)
     for group in groups.values():
@@ -140,14 +155,16 @@ def store_configs(connection: Connection, wanted: dict[str, Config]) -> dict[str
     return dict(connection.execute(lookup).all())
 
 
-def _store_lanes(connection: Connection, sweep_id: int, wanted: list[Cell]) -> dict[str, int]:
+def _store_lanes(
+    connection: Connection, sweep_id: int, wanted: list[Cell], numbers: Iterator[int]
+) -> dict[str, int]:
     rows: dict[str, dict[str, Any]] = {}
     numerics = generation()
     for cell in wanted:
         if cell.block_key not in rows:
             rows[cell.block_key] = {
                 "sweep_id": sweep_id,
-                "lane": len(rows),
+                "lane": next(numbers),
                 "total": 0,
                 "progress": 0,
                 "next_run_id": 0,
@@ -155,39 +172,6 @@ def _store_lanes(connection: Connection, sweep_id: int, wanted: list[Cell]) -> d
                 "numerics": numerics,
             } | {f"{family}_code": code for family, code in plugin_code(cell.config).items()}
         rows[cell.block_key]["total"] += len(cell.seeds)
-    connection.execute(insert(lanes), list(rows.values()))
+    if rows:
+        connection.execute(insert(lanes), list(rows.values()))
     return {key: row["lane"] for key, row in rows.items()}
-
-
-def store_runs(connection: Connection, sweep_id: int, seed_set: int, seeds: Sequence[int]) -> None:
-    table = _seed_table(connection, seeds)
-    own = (cells.c.sweep_id == sweep_id) & (cells.c.seed_set == seed_set)
-    same = (runs.c.config_id == cells.c.config_id) & (runs.c.seed == table.c.seed)
-    grid = table.join(cells, true())
-    # Ids rise by seed within a lane, so that its cells advance together.
-    missing = (
-        select(cells.c.config_id, table.c.seed, literal("queued"), literal(UNFINISHED, BigInteger))
-        .select_from(grid)
-        .where(own, ~exists().where(same))
-        .order_by(cells.c.lane, table.c.seed, cells.c.config_id)
-    )
-    connection.execute(
-        insert(runs).from_select(["config_id", "seed", "status", "revision"], missing)
-    )
-    members = select(cells.c.sweep_id, cells.c.lane, runs.c.id).select_from(grid.join(runs, same))
-    connection.execute(
-        insert(sweep_runs).from_select(["sweep_id", "lane", "run_id"], members.where(own))
-    )
-
-
-def _seed_table(connection: Connection, seeds: Sequence[int]) -> CTE:
-    if not isinstance(seeds, range):
-        # As one value: SQLite takes quadratic time to parse a long VALUES.
-        seed: ColumnElement[int] = (
-            func.json_each(json.dumps(seeds)).table_valued("value").c.value
-            if connection.dialect.name == "sqlite"
-            else func.unnest(literal(list(seeds), ARRAY(BigInteger)))
-        )
-        return select(seed.label("seed")).cte("seeds").prefix_with("MATERIALIZED")
-    table = select(cast(seeds[0], BigInteger).label("seed")).cte("seeds", recursive=True)
-    return table.union_all(select(table.c.seed + 1).where(table.c.seed < seeds[-1]))

@@ -7,17 +7,20 @@ from sqlalchemy import Connection, delete, exists, func, select, update
 
 from conjugant.errors import NotFound
 from conjugant.results.records import PENDING
-from conjugant_service.storage import datasets, dispatchers
+from conjugant_service.storage import datasets, dispatchers, tuning
 from conjugant_service.storage.database import AnyRow, Database
 from conjugant_service.storage.schema import (
+    COUNTS,
     STATE,
     STATUSES,
+    TRIAL_COUNTS,
     cells,
     configs,
     curves,
     lanes,
     replays,
     runs,
+    searches,
     sweep_runs,
     sweeps,
     timestamp,
@@ -39,7 +42,9 @@ def sweep_view(connection: Connection, sweep_id: int) -> dict[str, Any]:
 
 def describe(connection: Connection, row: AnyRow) -> dict[str, Any]:
     """A sweep as the API shows it, from its row and `STATE`."""
-    counts = {name: getattr(row, name) for name in ("total", "reused", *STATUSES)}
+    trials = {name: getattr(row, column) for name, column in TRIAL_COUNTS.items()}
+    counts = {name: getattr(row, name) - trials[name] for name in COUNTS}
+    counts["cancelled" if row.state == "cancelled" else "queued"] += row.waiting
     active = row.state in PENDING
     done = row.finished + row.failed - row.done_at_start
     rate = done / max(time.time() - row.started_at, 1e-3) if active and done > 0 else None
@@ -50,9 +55,10 @@ def describe(connection: Connection, row: AnyRow) -> dict[str, Any]:
         "name": row.name,
         "state": row.state,
         "counts": counts,
+        "tuning": trials if row.trials_total else None,
         "created_at": timestamp(row.created_at),
         "runs_per_second": rate,
-        "seconds_left": rate and (row.queued + row.running) / rate,
+        "seconds_left": rate and (row.queued + row.running + row.waiting) / rate,
         "waiting_for": dispatchers.obstacle(connection, open_lanes) if waiting else None,
         "notice": row.notice,
         "spec": row.spec,
@@ -113,6 +119,7 @@ ACTIONS = {"pause": pause, "resume": resume, "cancel": cancel, "retry": retry}
 def control(database: Database, sweep_id: int, action: str) -> dict[str, Any]:
     with database.write() as connection:
         ACTIONS[action](connection, sweep_row(connection, sweep_id))
+        tuning.advance(connection)  # another sweep may have trained its trials meanwhile
         return sweep_view(connection, sweep_id)
 
 
@@ -133,7 +140,7 @@ def remove(database: Database, sweep_id: int) -> None:
         )
         unused = ~exists().where(runs.c.config_id == configs.c.id)
         connection.execute(delete(configs).where(own_configs, unused))
-        for table in (sweep_runs, lanes, cells):
+        for table in (sweep_runs, lanes, cells, searches):
             connection.execute(delete(table).where(table.c.sweep_id == sweep_id))
         connection.execute(delete(sweeps).where(sweeps.c.id == sweep_id))
         datasets.remove_unused_tables(connection)

@@ -10,7 +10,7 @@ from conjugant.reports.figures.colours import colour_of, ramp
 from conjugant.reports.figures.model import Line, Marker
 from conjugant.results.answers import Grouped, Row
 from conjugant.statistics.curves import thin
-from conjugant.statistics.labels import MAIN_FAMILIES, label
+from conjugant.statistics.labels import MAIN_FAMILIES, field_order, label
 
 MAX_PANELS = 24
 MAX_SERIES = 8
@@ -42,6 +42,12 @@ def series_fields(fields: Sequence[str]) -> list[str]:
     return list(fields[-1:])
 
 
+def method_fields(fields: Sequence[str]) -> list[str]:
+    """What makes a method: optimizers or losses go by name, each at its best parameters."""
+    own = field_order(series_fields(fields))
+    return own[:1] if own and own[0] in MAIN_FAMILIES else own
+
+
 def facet_by_method(answer: Grouped, fields: Sequence[str]) -> Facets:
     """Methods share a panel. Where one has too many variants, its first parameters get panels."""
     by_series = series_fields(fields)
@@ -59,7 +65,7 @@ def facet(answer: Grouped, fields: Sequence[str], by_series: Sequence[str]) -> F
     by_panel = [field for field in fields if field not in by_series]
     items = answer["items"]
     panel_keys, series_keys = _keys(items, by_panel), _keys(items, by_series)
-    styles = _styles(_shown(series_keys, by_series), by_series, answer["fixed"])
+    styles = styles_of(_shown(series_keys, by_series), by_series, answer["fixed"])
     panels: dict[Key, dict[Style, list[Row]]] = {key: {} for key in panel_keys[:MAX_PANELS]}
     for item in items:
         panel, style = panels.get(key_of(item, by_panel)), styles.get(key_of(item, by_series))
@@ -107,7 +113,7 @@ def _fair_share(keys: list[Key]) -> list[Key]:
     return [key for key in keys if key in kept]
 
 
-def _styles(keys: list[Key], fields: Sequence[str], fixed: Row) -> dict[Key, Style]:
+def styles_of(keys: list[Key], fields: Sequence[str], fixed: Row) -> dict[Key, Style]:
     """Series of one colour differ in their dashes and markers, for as long as those last."""
     lines, markers = get_args(Line), get_args(Marker)
     uses: Counter[str] = Counter()

@@ -48,7 +48,7 @@ def grid(figure: Figure, columns: int | None) -> tuple[Sequence[Panel], int, int
 def traces(figure: Figure, panel: Panel) -> list[Trace]:
     y_axis, found = panel.y or figure.y, []
     for position, series in enumerate(panel.series):
-        x, y = showable(series.x, figure.x), showable(series.y, y_axis)
+        x, y = showable(series.x, panel.x or figure.x), showable(series.y, y_axis)
         if figure.x.categories and _overlap(panel):
             x = x + 0.5 * ((position + 0.5) / len(panel.series) - 0.5)
         axis, centre = (figure.x, x) if series.interval == "x_bars" else (y_axis, y)

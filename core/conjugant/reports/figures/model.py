@@ -60,6 +60,7 @@ class Panel:
     heat_map: HeatMap | None = None
     y: Axis | None = None
     """An axis of its own, for a panel that shows another quantity than the figure's."""
+    x: Axis | None = None
 
 
 @dataclass(frozen=True)
@@ -73,3 +74,4 @@ class Figure:
     """The colour scale of heat maps."""
     columns: int | None = None
     """How many panels stand side by side, where there is room."""
+    legend: bool = True

@@ -70,7 +70,13 @@ def _draw(page: Any, figure: Figure, columns: int | None) -> None:
     panel_height = max(3 if len(panels) == 1 else 1.9, 0.19 * len(figure.y.categories) + 0.6)
     page.set_size_inches(width, rows * panel_height + 0.4)
     share_y = figure.y.shared and not any(panel.y for panel in panels)
-    cells = page.subplots(rows, across, sharex=figure.x.shared, sharey=share_y, squeeze=False)
+    cells = page.subplots(
+        rows,
+        across,
+        sharex=figure.x.shared and not any(panel.x for panel in panels),
+        sharey=share_y,
+        squeeze=False,
+    )
     handles: dict[str, Any] = {}
     image = None
     for position, (axes, panel) in enumerate(zip(cells.flat, panels, strict=False)):
@@ -80,13 +86,13 @@ def _draw(page: Any, figure: Figure, columns: int | None) -> None:
             image = _heat_map(axes, figure, panel)
         for trace in layout.traces(figure, panel):
             handles.setdefault(trace.series.name, _trace(axes, trace))
-        if position + across >= len(panels):
-            axes.set_xlabel(figure.x.label)
+        if panel.x or position + across >= len(panels):
+            axes.set_xlabel((panel.x or figure.x).label)
             axes.tick_params(labelbottom=True)
         if not share_y or position % across == 0:
             axes.set_ylabel(y_axis.label)
     for axes, panel in zip(cells.flat, panels, strict=False):
-        _axis(axes, "x", figure.x)
+        _axis(axes, "x", panel.x or figure.x)
         _axis(axes, "y", panel.y or figure.y)
     for axes in cells.flat[len(panels) :]:
         axes.set_visible(False)
@@ -96,6 +102,7 @@ def _draw(page: Any, figure: Figure, columns: int | None) -> None:
         if figure.z.percent:
             bar.ax.yaxis.set_major_formatter(_percent)
     # The title, legend and notes lie outside the page, which grows to hold them when saved.
+    handles = handles if figure.legend else {}
     legend_rows = -(-len(handles) // 4)
     if handles:
         place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}

@@ -122,6 +122,7 @@ def _metric_notes(answer: Summary, metric: str) -> list[str]:
         "chosen_by",
         "judged_by",
         "beats_trivial",
+        "tuned",
     }
     known = set(items[0]) - in_words if items else {metric}
     if metric not in known:

@@ -49,12 +49,13 @@ def to_plotly(figure: Figure, columns: int | None = None, captioned: bool = True
         number = str(position + 1) if position else ""
         x, y = f"x{number}", f"y{number}"
         y_axis = replace(panel.y, shared=False) if panel.y else figure.y
-        xs = [trace.x for trace in (everything if figure.x.shared else own)]
+        x_axis = replace(panel.x, shared=False) if panel.x else figure.x
+        xs = [trace.x for trace in (everything if x_axis.shared else own)]
         ys = [v for t in (everything if y_axis.shared else own) for v in (t.y, *_y_bounds(t))]
-        page[f"xaxis{number}"] = _axis(figure.x, x, xs, narrow) | {
+        page[f"xaxis{number}"] = _axis(x_axis, x, xs, narrow) | {
             "anchor": y,
             "domain": [left, min(left + (1 + gutter) / across - gutter, 1)],
-            "title": _axis_title(figure.x, position + across >= len(panels)),
+            "title": _axis_title(x_axis, bool(panel.x) or position + across >= len(panels)),
         }
         page[f"yaxis{number}"] = _axis(y_axis, y, ys, narrow) | {
             "anchor": x,
@@ -62,7 +63,7 @@ def to_plotly(figure: Figure, columns: int | None = None, captioned: bool = True
             "title": _axis_title(y_axis, own_y or not column),
             "showticklabels": own_y or not column,
         }
-        page["shapes"] += _rule(figure.x, x, y) + _rule(y_axis, y, x)
+        page["shapes"] += _rule(x_axis, x, y) + _rule(y_axis, y, x)
         if panel.title:
             title = _text(layout.lines(panel.title, 40, 2))
             place = {"xref": f"{x} domain", "yref": f"{y} domain", "x": 0.5, "y": 1}
@@ -94,7 +95,7 @@ def _frame(figure: Figure, height: int, narrow: bool, captioned: bool) -> Json:
     ]
     place = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "yshift": -_BELOW_AXIS}
     style = {"xanchor": "right", "yanchor": "top", "align": "right", "font": {"size": 11}}
-    names = {series.name for panel in figure.panels for series in panel.series}
+    names = {series.name for panel in figure.panels for series in panel.series if figure.legend}
     titled = 36 if any(panel.title for panel in figure.panels) else 8
     top = _TITLE * captioned + _LEGEND_ROW * _legend_rows(names, width) + titled
     bottom = _BELOW_AXIS + _LINE * (len(notes) + captioned)

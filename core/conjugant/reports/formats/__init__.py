@@ -1,6 +1,7 @@
 """Files streamed from rows, and answers laid out for people to read."""
 
 from conjugant.reports.formats.columns import Batch, Columns, Picked, infer_columns
+from conjugant.reports.formats.ranked import problems_table, ranking_table, tuning_table
 from conjugant.reports.formats.readable import TextTable, comparison_table, summary_table
 from conjugant.reports.formats.writers import FORMATS, Format, write, write_table
 
@@ -13,7 +14,10 @@ __all__ = [
     "TextTable",
     "comparison_table",
     "infer_columns",
+    "problems_table",
+    "ranking_table",
     "summary_table",
+    "tuning_table",
     "write",
     "write_table",
 ]

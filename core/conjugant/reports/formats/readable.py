@@ -53,7 +53,8 @@ def summary_table(answer: Summary, cost: str = "epochs", wide: bool = False) -> 
     for name, metric in METRICS.items():
         if metric.split and (wide or metric.prominent or name in deciding):
             cells[metric.heading] = partial(_mean, metric)
-    table = _table(items, answer["group_by"], cells)
+    cells["tuned"] = lambda item: item["tuned"] or MISSING
+    table = keyed_table(items, answer["group_by"], cells, in_words=("tuned",))
     table.notes.extend(_summary_notes(answer, cost, table))
     return table
 
@@ -91,7 +92,7 @@ def comparison_table(answer: Comparison) -> TextTable:
         "W/T/L": lambda item: f"{item['wins']}/{item['ties']}/{item['losses']}",
         **{outcome: partial(of_both, outcome) for outcome in FAILURES},
     }
-    table = _table(rows, answer["group_by"], cells)
+    table = keyed_table(rows, answer["group_by"], cells)
     for item, texts in zip(rows[len(items) :], table.rows[len(items) :], strict=True):
         if "where" in item:
             texts[0] = "overall" if len(pooled) == 1 else item["where"]
@@ -141,7 +142,12 @@ def _is_capped(test: Row) -> bool:
     return bool(test["a_capped"] or test["b_capped"])
 
 
-def _table(items: Sequence[Row], fields: Sequence[str], cells: Mapping[str, _Cell]) -> TextTable:
+def keyed_table(
+    items: Sequence[Row],
+    fields: Sequence[str],
+    cells: Mapping[str, _Cell],
+    in_words: Sequence[str] = (),
+) -> TextTable:
     """Parameters share their component's column, and a column with no figure is dropped."""
     settings = _setting_columns(fields)
     header = list(map(field_text, settings))
@@ -151,7 +157,7 @@ def _table(items: Sequence[Row], fields: Sequence[str], cells: Mapping[str, _Cel
         if set(figures) != {MISSING}:
             header.append(name)
             texts.append(figures)
-    right = [position >= len(settings) for position in range(len(header))]
+    right = [at >= len(settings) and name not in in_words for at, name in enumerate(header)]
     return TextTable(header, right, [list(row) for row in zip(*texts, strict=True)], [])
 
 

@@ -1,6 +1,5 @@
 """Møller's first experiment: epochs until every pattern is right (tables E.3 and E.4)."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -11,10 +10,10 @@ from conjugant.client.handles import Sweep
 from conjugant.losses.base import Fit
 from conjugant.losses.exponential import Exponential
 from conjugant.network.outputs import OUTPUTS
+from conjugant.reports.document import Table, table
 from conjugant.reports.figures import Axis, Figure, Panel, Series, colour_of, curves_figure
-from conjugant.reports.replication import experiment_spec
-from conjugant.reports.replication.findings import Claim, Estimate, Section, Table, all_of, table
-from conjugant.reports.replication.lab import Lab, best_epsilons
+from conjugant.reports.replication.findings import Claim, Estimate, Experiment, all_of
+from conjugant.reports.replication.lab import Lab, tuned_epsilons
 from conjugant.reports.replication.speed_up import (
     epochs_to_solve,
     mean_epochs,
@@ -23,7 +22,6 @@ from conjugant.reports.replication.speed_up import (
 )
 from conjugant.spec.config import flatten
 
-DEFAULT_SEEDS = 30
 METHODS = {"scg": "SCG", "quickprop": "Quickprop"}
 # By loss and dimension: SCG's mean and s.d., Quickprop's, and the speed-up.
 PUBLISHED = {
@@ -44,36 +42,31 @@ Rows = dict[tuple[str, int], tuple[Array, Array]]
 SOLVED_ONLY = "† Over the solved runs only, as is the speed-up."
 
 
-def run(lab: Lab) -> Section:
-    [tuning] = lab.run(experiment_spec("epochs_tuning"))
-    epsilons = best_epsilons(tuning, "loss", lambda item: item["ert"] or math.inf)
-
-    def quickprop(loss: str, **more: Any) -> dict[str, Any]:
-        return {"name": "quickprop", "epsilon": epsilons[loss]} | more
-
-    tuned = [{"optimizer": quickprop(loss), "loss": loss} for loss in sorted(epsilons)]
-    grid, variations, offset = lab.run(
-        lab.reported("published_grid", optimizer="scg", include=tuned, seeds=DEFAULT_SEEDS),
-        lab.reported("epochs_variations", optimizer=["scg", quickprop("min_variance")]),
-        lab.reported("epochs_offset", optimizer=quickprop("least_squares", prime_offset=[0, 0.1])),
-    )
+def run(lab: Lab) -> Experiment:
+    grid, offset = lab.run(lab.reported("epochs"), lab.reported("epochs_offset"))
+    [tuned] = tuned_epsilons(grid, loss="min_variance", dimension=12)
+    optimizers = ["scg", {"name": "quickprop", "epsilon": tuned}]
+    [variations] = lab.run(lab.reported("epochs_variations", optimizer=optimizers))
     runs = _flat_runs(grid)
     rows = {
         (loss, dimension): _pair(runs, loss=loss, dimension=dimension)
         for loss in TABLES
         for dimension in grid.record.spec["dimension"]
     }
-    chosen = ", ".join(f"{value:g} for {loss}" for loss, value in sorted(epsilons.items()))
-    return Section(
+    by_loss = {loss: tuned_epsilons(grid, loss=loss) for loss in (*TABLES, "least_squares")}
+    chosen = ", ".join(f"{min(own):g} to {max(own):g} for {loss}" for loss, own in by_loss.items())
+    tune = grid.record.spec["tune"]
+    return Experiment(
         "Epochs until every pattern is right",
         f"SCG against Quickprop on noisy bit strings, with {len(rows['exponential', 8][0])} seeds "
-        f"a cell. Quickprop's ε has the least expected cost on other seeds: {chosen}.",
+        f"a cell. In each cell, Quickprop's ε is the best of {tune['trials']} on {tune['seeds']} "
+        f"other seeds: {chosen}.",
         "The data generator, the network and the minimum-variance loss are reconstructed. The flip "
         "rate and tanh were chosen for landing near the published rows at dimensions 8 and 14, so "
         "agreement there is calibration, not confirmation.",
         [
             *(_published_table(loss, rows) for loss in TABLES),
-            _variations_table(_flat_runs(variations), epsilons["min_variance"]),
+            _variations_table(_flat_runs(variations), tuned),
         ],
         {"epochs": _epochs_figure(rows), **_curve_figures(grid), "loss-shape": _shape_figure()},
         _claims(grid, offset, rows),

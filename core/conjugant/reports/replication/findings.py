@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from conjugant.reports.figures import Figure
-from conjugant.reports.formats import TextTable
+from conjugant.reports.document import Section
 
 Verdict = Literal["reproduced", "not reproduced", "inconclusive"]
 
@@ -53,25 +52,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Table:
-    title: str
-    content: TextTable
+class Experiment(Section):
+    """Its caveat is what was reconstructed, and its answer is to a question of our own."""
 
-
-def table(
-    title: str, header: list[str], rows: list[list[str]], *notes: str, labels: int = 1
-) -> Table:
-    """The first `labels` columns name the row, and the rest are figures."""
-    right = [column >= labels for column in range(len(header))]
-    return Table(title, TextTable(header, right, rows, list(notes)))
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    about: str
-    reconstructed: str
-    tables: list[Table]
-    figures: dict[str, Figure]  # by a name fit for a file
     claims: list[Claim] = field(default_factory=list)
-    answer: str = ""  # to a question of our own, where the papers make no claim

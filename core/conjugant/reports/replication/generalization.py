@@ -7,10 +7,10 @@ import numpy as np
 
 from conjugant.arrays import Array
 from conjugant.client.handles import Sweep
+from conjugant.reports.document import Table, table
 from conjugant.reports.figures import Axis, Figure, Panel, Series, colour_of
-from conjugant.reports.replication import experiment_spec
-from conjugant.reports.replication.findings import Claim, Estimate, Section, Table, table
-from conjugant.reports.replication.lab import Lab, best_epsilons
+from conjugant.reports.replication.findings import Claim, Estimate, Experiment
+from conjugant.reports.replication.lab import Lab, tuned_epsilons
 from conjugant.statistics import mean_interval
 
 PUBLISHED_NEIGHBOUR = 0.9369  # the test rate of 5 nearest neighbours
@@ -19,25 +19,12 @@ PARAMETERS = {"exponential": ("alpha", "α"), "min_variance": ("eta", "η")}
 Methods = dict[str, list[dict[str, Any]]]  # by label, the runs in the order of their seeds
 
 
-def run(lab: Lab) -> Section:
-    [tuning] = lab.run(experiment_spec("generalization_tuning"))
-    by_offset = best_epsilons(
-        tuning, "optimizer.prime_offset", lambda item: -item["validation_correct_rate_mean"]
-    )
-    quickprops = [
-        {"name": "quickprop", "prime_offset": offset, "epsilon": epsilon}
-        for offset, epsilon in sorted(by_offset.items())
-    ]
-    main, sizes = lab.run(
-        lab.reported(
-            "generalization", include=[{"optimizer": quickprops, "loss": "least_squares"}]
-        ),
-        lab.reported("generalization_hidden"),
-    )
+def run(lab: Lab) -> Experiment:
+    main, sizes = lab.run(lab.reported("generalization"), lab.reported("generalization_hidden"))
     methods = _by(main, _label)
     by_size = _by(sizes, lambda config: f"{_label(config)}, {config['hidden']} hidden")
-    chosen = " and ".join(f"{each['epsilon']:g}" for each in quickprops)
-    return Section(
+    chosen = " and ".join(f"{epsilon:g}" for epsilon in tuned_epsilons(main))
+    return Experiment(
         "Generalization",
         f"Four classes of overlapping clusters, with {main.record.spec['seeds']} seeds. The test "
         "rate and the epoch are taken where the validation rate is highest. Quickprop's ε has the "

@@ -15,7 +15,12 @@ class Lab:
 
     def reported(self, name: str, **changes: Any) -> dict[str, Any]:
         """A spec whose figures are reported, so that it takes the user's number of seeds."""
-        return experiment_spec(name) | changes | ({"seeds": self.seeds} if self.seeds else {})
+        spec = experiment_spec(name) | changes
+        if self.seeds:
+            spec["seeds"] = self.seeds
+            for grid in (each for each in (spec, *spec.get("include", ())) if "tune" in each):
+                grid["tune"]["seeds"] = min(grid["tune"]["seeds"], self.seeds)
+        return spec
 
     def run(self, *specs: dict[str, Any]) -> list[Sweep]:
         """Finished sweeps of these specs. One that the history holds is not submitted twice."""
@@ -29,12 +34,10 @@ class Lab:
         finished = self.client.sweeps(name=spec["name"], state="finished")
         same = next((sweep for sweep in finished if sweep.record.spec == spec), None)
         # After a change of numerics, the same spec asks for other runs.
-        return same if same and self.client.dry_run(spec).reused == same.counts.total else None
+        return same if same and self.client.dry_run(spec).reused == same.record.work.total else None
 
 
-def best_epsilons(
-    tuning: Sweep, by: str, score: Callable[[dict[str, Any]], float]
-) -> dict[Any, float]:
-    """For each value of the field `by`, the ε whose summary has the lowest score."""
-    items = tuning.ask("summary", group_by=[by, "optimizer.epsilon"])["items"]
-    return {item[by]: item["optimizer.epsilon"] for item in sorted(items, key=score, reverse=True)}
+def tuned_epsilons(sweep: Sweep, **filters: Any) -> list[float]:
+    """Quickprop's winning step sizes, in the order of their settings."""
+    searches = sweep.ask("tuning", **filters)["items"]
+    return [search["winner"]["values"]["optimizer.epsilon"] for search in searches]

@@ -9,9 +9,10 @@ import numpy as np
 
 from conjugant import baldi_hornik
 from conjugant.arrays import Array
+from conjugant.reports.document import table
 from conjugant.reports.figures import Axis, Figure, Panel, Series
 from conjugant.reports.replication import experiment_spec
-from conjugant.reports.replication.findings import Claim, Section, table
+from conjugant.reports.replication.findings import Claim, Experiment
 from conjugant.reports.replication.lab import Lab
 
 TOLERANCE = 1e-9
@@ -41,7 +42,7 @@ def minima(errors: Array) -> list[int]:
     return (moving[:-1][turns] + 1).tolist()
 
 
-def run(lab: Lab) -> Section:
+def run(lab: Lab) -> Experiment:
     spec = experiment_spec("linear")
     [sweep] = lab.run(spec)
     cases = []
@@ -64,7 +65,7 @@ def run(lab: Lab) -> Section:
     ]
     header = ["case", "minima at", "bounds", "least error", "limit", "gap"]
     note = "Of the validation error. The gap is the largest from theory, on either split."
-    return Section(
+    return Experiment(
         "Validation error of a linear network",
         "Gradient descent learns to recover a signal from signal plus noise, in double precision, "
         "on samples whose covariances are exactly the stated ones.",

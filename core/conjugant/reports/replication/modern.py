@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
-from conjugant.reports.figures import profiles_figure, summary_figure
-from conjugant.reports.replication.findings import Estimate, Section, table
+from conjugant.reports.document import Table, table
+from conjugant.reports.figures import critical_difference_figure, profiles_figure, summary_figure
+from conjugant.reports.formats import ranking_table
+from conjugant.reports.replication.findings import Estimate, Experiment
 from conjugant.reports.replication.lab import Lab
 
 
-def run(lab: Lab) -> Section:
+def run(lab: Lab) -> Experiment:
     spec = lab.reported("modern")
     [sweep] = lab.run(spec)
     by_method = {"group_by": "optimizer,loss"}
@@ -16,7 +18,7 @@ def run(lab: Lab) -> Section:
         for item in sweep.ask("summary", **by_method)["items"]
     }
     rows, sentences = [], []
-    for loss in spec["loss"]:
+    for loss in dict.fromkeys(loss for loss, _ in solved):
         rows.append([loss, "scg", solved[loss, "scg"], "", ""])
         outcomes: dict[str, list[str]] = {"b": [], "a": [], "inconclusive": []}
         for rival in spec["optimizer"][1:]:
@@ -39,12 +41,15 @@ def run(lab: Lab) -> Section:
         "interval. An unsolved run counts as the budget that both sides had. The 15 comparisons "
         "are not adjusted for each other."
     )
+    ranking = sweep.ask("rank")
     costs = summary_figure(sweep.ask("summary"), "ert", "dimension")
     shares = profiles_figure(sweep.ask("profiles", points=300, **by_method))
-    return Section(
+    return Experiment(
         "Does SCG still win?",
         f"The first experiment's grid with {spec['seeds']} seeds a cell, counted in passes over "
-        "the data, line searches included. Every optimizer has its default settings.",
+        "the data, line searches included. "
+        f"Every optimizer is the best of {spec['tune']['trials']} trials on each problem, on other "
+        "seeds.",
         "It shares the first experiment's reconstructed data and network.",
         [
             table(
@@ -53,9 +58,11 @@ def run(lab: Lab) -> Section:
                 rows,
                 note,
                 labels=2,
-            )
+            ),
+            Table("Ranks over all dimensions and losses", ranking_table(ranking)),
         ],
         {
+            "modern-ranks": critical_difference_figure(ranking),
             "modern-profiles": replace(shares, title="Share of runs solved, over all dimensions"),
             "modern-cost": replace(costs, title="Expected evaluations to a solution"),
         },
