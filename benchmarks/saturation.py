@@ -25,7 +25,7 @@ from conjugant_service.dispatch.processes import kill_session
 from conjugant_service.dispatch.supervisor import short_temp_root
 from conjugant_service.settings import Settings
 from conjugant_service.storage import submission, sweeps
-from conjugant_workers.environment import ray_environment
+from conjugant_workers.environment import collect_garbage_seldom, ray_environment
 from conjugant_workers.messages import Delivery, Task
 from conjugant_workers.task import execute
 
@@ -55,6 +55,7 @@ def runs_per_second(database_url: str, sample: Sample) -> float:
 
 def _in_own_session(database_url: str, sample: Sample) -> float:
     os.setsid()
+    collect_garbage_seldom()
     with tempfile.TemporaryDirectory(None, "cj", short_temp_root(), True) as folder:
         os.environ.update(ray_environment(Path(folder), "embedded"))
         try:
@@ -74,7 +75,7 @@ def _stand_in_for_workers(sample: Sample) -> None:
     def work(_build: str, packed_task: bytes, _tables: list[Any]) -> Iterator[Delivery | None]:
         runs = pickle.loads(packed_task).runs
         known = sample[digest(next(iter(runs.values()))[0])]
-        reports = [replace(known.reports[each % SAMPLE_SEEDS], run_id=each) for each in runs]
+        reports = [known.reports[each % SAMPLE_SEEDS]._replace(run_id=each) for each in runs]
         seconds = known.seconds * len(runs)
         for _ in range(1 + int(seconds / BEAT_SECONDS)):
             yield None

@@ -25,10 +25,11 @@ def are_equivalent(differences, margin):
     "spec",
     [
         {"loss": "exponential", "seeds": 150},
-        # Rounding sends Quickprop on another path, so its differences need more seeds.
-        {"loss": "exponential", "optimizer": "quickprop", "seeds": 400},
+        # Rounding sends Quickprop on another path, so its differences spread by up to 0.45. With
+        # 400 seeds, one change of the numerics in forty would fail by chance.
+        {"loss": "exponential", "optimizer": "quickprop", "seeds": 1000},
         {"loss": "least_squares", "dimension": 14, "seeds": 250, "max_epochs": 500},
-        {"loss": "least_squares", "optimizer": "quickprop", "seeds": 400},
+        {"loss": "least_squares", "optimizer": "quickprop", "seeds": 1000},
         {"loss": {"name": "exponential", "alpha": 20}, "seeds": 100},
         {"loss": {"name": "min_variance", "eta": 30}, "seeds": 100},
     ],

@@ -1,5 +1,6 @@
 """The environment in which Ray calls no outside host. It must be set before Ray is imported."""
 
+import gc
 import os
 import secrets
 import site
@@ -37,6 +38,11 @@ def ray_environment(folder: Path, role: Role) -> dict[str, str]:
     if role == "embedded":  # other users of this machine can reach loopback too
         variables["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
     return variables
+
+
+def collect_garbage_seldom() -> None:
+    """For a process that makes many small objects: each full collection walks all its modules."""
+    gc.set_threshold(50_000)
 
 
 def require_ray_environment() -> None:

@@ -1,6 +1,7 @@
 """What passes between the dispatcher and its workers. Nothing here needs Ray."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from conjugant.arrays import Scalar
 from conjugant.components.base import Component
@@ -14,8 +15,7 @@ class Task:
     keep_models: bool
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     run_id: int
     figures: dict[str, Scalar]
     curve: bytes

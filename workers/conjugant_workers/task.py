@@ -5,6 +5,7 @@ import time
 import traceback
 from functools import cache
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from conjugant.training.blocks import Run, train_runs
 from conjugant_workers.messages import Delivery, Report, Task
 
 LONGEST_MESSAGE = 2000
+ENCODED_NUMBERS = 50_000  # weights and epochs of the results that wait to be encoded together
 
 
 def execute(task: Task, table: Table | None = None) -> Delivery:
@@ -52,16 +54,16 @@ def execute(task: Task, table: Table | None = None) -> Delivery:
 
 def _train(runs: dict[int, Run], catalog: Catalog, keep_models: bool) -> list[Report]:
     ids, block = list(runs), list(runs.values())
-    shape, single = (
-        size_of(block[0].config, catalog).shape,
-        block[0].config["precision"] == "single",
-    )
-    reports = []
-    for position, result in train_runs(block, catalog):
-        figures: dict[str, Scalar] = {"outcome": result.outcome, **result.metrics}
-        curve = curves.encode(result.curve, single, shape.train, shape.validation)
-        model = result.model.to_bytes() if keep_models else None
-        reports.append(Report(ids[position], figures, curve, model))
+    size, single = size_of(block[0].config, catalog), block[0].config["precision"] == "single"
+    reports, trained = [], train_runs(block, catalog)
+    sizes = (size.shape.train, size.shape.validation)
+    together = 1 + ENCODED_NUMBERS // (size.weights + block[0].config["max_epochs"])
+    while batch := list(islice(trained, together)):
+        encoded = curves.encode_all([result.curve for _, result in batch], single, *sizes)
+        for (position, result), curve in zip(batch, encoded, strict=True):
+            figures: dict[str, Scalar] = {"outcome": result.outcome, **result.metrics}
+            model = result.model.to_bytes() if keep_models else None
+            reports.append(Report(ids[position], figures, curve, model))
     return reports
 
 

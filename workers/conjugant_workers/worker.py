@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from conjugant.spec.identity import generation
 from conjugant.tables.table import Table
+from conjugant_workers.environment import collect_garbage_seldom
 from conjugant_workers.messages import Delivery
 from conjugant_workers.task import execute
 
@@ -19,11 +20,12 @@ def build() -> str:
 
 
 def unpack_and_execute(packed_task: bytes, table: Table | None) -> Delivery:
-    _use_one_thread()
+    _prepare()
     return execute(pickle.loads(packed_task), table)
 
 
 @cache
-def _use_one_thread() -> None:
-    """A cluster that others started may allow more, which would change a plug-in's last bits."""
+def _prepare() -> None:
+    # A cluster that others started may allow more, which would change a plug-in's last bits.
     threadpool_limits(1)
+    collect_garbage_seldom()

@@ -5,9 +5,9 @@ integers (a rate its count, a float its bits), whose differences are split by by
 A loss that moves with the error, as least squares does, is stored as its distance from it.
 """
 
-import operator
 import struct
 import zlib
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -41,24 +41,44 @@ def _scales(patterns: int, validation_patterns: int) -> dict[str, int]:
 
 
 def encode(curve: Curve, single: bool, patterns: int, validation_patterns: int) -> bytes:
-    names = [name for name in COLUMNS if name in curve]
+    return encode_all([curve], single, patterns, validation_patterns)[0]
+
+
+def encode_all(
+    curves: Sequence[Curve], single: bool, patterns: int, validation_patterns: int
+) -> list[bytes]:
+    """Curves with the same columns. Short ones cost only their calls, which they share here."""
+    names = [name for name in COLUMNS if name in curves[0]]
     scales, spare = _scales(patterns, validation_patterns), SPARE_BITS if single else 0
-    whole = np.zeros((len(names), len(curve["epoch"]) + 1), "<i8")
+    lengths = np.array([len(curve["epoch"]) for curve in curves])
+    starts = lengths.cumsum() - lengths
+    whole = np.empty((len(names), lengths.sum()), "<i8")  # the curves end to end
     for row, name in zip(whole, names, strict=True):
-        column = curve[name]
-        row[1:] = np.rint(column * scales[name]) if name in scales else column.view("i8") >> spare
-    steps = whole[:, 1:] - whole[:, :-1]
-    present = sum(1 << COLUMNS.index(name) for name in names)
+        column = np.concatenate([curve[name] for curve in curves])
+        row[:] = np.rint(column * scales[name]) if name in scales else column.view("i8") >> spare
+    steps = np.diff(whole, prepend=0)
+    steps[:, starts] = whole[:, starts]
+
+    present = np.full(len(curves), sum(1 << COLUMNS.index(name) for name in names))
     if names[1:3] == ["loss", "error"]:
-        losses, errors = steps[1:3, 1:6].tolist()  # the first few steps tell
-        if 16 * sum(map(abs, map(operator.sub, losses, errors))) < sum(map(abs, losses)):
-            steps[1] -= steps[2]
-            present |= LOSS_FROM_ERROR
+        first_few = starts[:, None] + np.minimum(np.arange(1, 6), lengths[:, None] - 1)
+        losses, errors = steps[1:3, first_few].astype(float)
+        follows = 16 * np.abs(losses - errors).sum(axis=1) < np.abs(losses).sum(axis=1)
+        steps[1] -= steps[2] * follows.repeat(lengths)
+        present[follows] |= LOSS_FROM_ERROR
     unsigned = (steps << 1) ^ (steps >> 63)  # small steps of either sign have empty high bytes
-    planes = unsigned.view(np.uint8).reshape(len(names), -1, 8).transpose(2, 0, 1)
-    header = HEADER.pack(FORMAT, present, spare, patterns, validation_patterns)
-    deflater = zlib.compressobj(memLevel=3, strategy=zlib.Z_RLE)
-    return header + deflater.compress(planes.tobytes()) + deflater.flush()
+    planes = unsigned.view(np.uint8).reshape(len(names), -1, 8).transpose(2, 0, 1).copy()
+    return [
+        HEADER.pack(FORMAT, columns, spare, patterns, validation_patterns)
+        + _deflate(planes[..., start : start + length].tobytes())
+        for columns, start, length in np.transpose([present, starts, lengths]).tolist()
+    ]
+
+
+def _deflate(content: bytes) -> bytes:
+    # Runs of equal bytes need no more than the smallest window, which is the quickest to set up.
+    deflater = zlib.compressobj(wbits=9, memLevel=3, strategy=zlib.Z_RLE)
+    return deflater.compress(content) + deflater.flush()
 
 
 def decode(stored: bytes) -> Curve:

@@ -14,6 +14,7 @@ from conjugant_service.dispatch.processes import kill_session
 from conjugant_service.logs import configure_logging
 from conjugant_service.settings import Settings
 from conjugant_workers.addresses import NodePlan
+from conjugant_workers.environment import collect_garbage_seldom
 
 GRACE_SECONDS = 2
 
@@ -24,6 +25,7 @@ def main() -> None:
     orders = json.loads(sys.stdin.readline())
     folder, stopping = Path(orders["folder"]), threading.Event()
     configure_logging(orders["log_level"])
+    collect_garbage_seldom()
 
     def leave() -> None:
         # Quicker and surer than Ray's own shutdown, and needed if the supervisor was killed.

@@ -1,9 +1,27 @@
 """Many rows at once, in the way that each database does quickest."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import ARRAY, Connection, Table, func, literal, update
+from sqlalchemy import ARRAY, ColumnElement, Connection, Table, func, literal, or_, update
+
+from conjugant_service.storage.database import among
+
+
+MOST_SPANS = 40
+
+
+def with_ids(column: ColumnElement[int], ids: Iterable[int]) -> ColumnElement[bool]:
+    """`among` for the ids of tasks, which mostly follow each other and so make a few spans."""
+    spans: list[list[int]] = []
+    for each in sorted(ids := list(ids)):
+        if spans and each <= spans[-1][1] + 1:
+            spans[-1][1] = each
+        else:
+            spans.append([each, each])
+    if not 0 < len(spans) <= MOST_SPANS:
+        return among(column, ids)
+    return or_(*(column.between(first, last) for first, last in spans))
 
 
 def insert_rows(connection: Connection, table: Table, rows: list[tuple[Any, ...]]) -> None:

@@ -8,7 +8,8 @@ from typing import Any
 from sqlalchemy import Connection, Select, bindparam, exists, select, update
 
 from conjugant.spec.config import Config
-from conjugant_service.storage.database import AnyRow, Database, among
+from conjugant_service.storage.bulk import with_ids
+from conjugant_service.storage.database import AnyRow, Database
 from conjugant_service.storage.dispatchers import can_run, lanes_of
 from conjugant_service.storage.renewal import renew_outdated
 from conjugant_service.storage.runs import configs_by_id
@@ -84,7 +85,7 @@ def lease(
                 served += len(rows) * lane.run_seconds
                 if len(taken) == tasks or served >= next_served:
                     break
-            move(connection, among(runs.c.id, ids), "running", dispatcher_id=dispatcher_id)
+            move(connection, with_ids(runs.c.id, ids), "running", dispatcher_id=dispatcher_id)
             connection.execute(update(sweeps).where(sweeps.c.id == sweep.id).values(served=served))
         configs = configs_by_id(connection, (row.config_id for rows, _ in taken for row in rows))
     return [

@@ -9,7 +9,7 @@ from functools import cache, partial
 from sqlalchemy import ColumnElement, Connection, insert, select
 
 from conjugant_service.storage import replays, tuning
-from conjugant_service.storage.bulk import insert_rows, update_rows
+from conjugant_service.storage.bulk import insert_rows, update_rows, with_ids
 from conjugant_service.storage.database import Database, among
 from conjugant_service.storage.leases import UPDATE_LANE, Lease
 from conjugant_service.storage.schema import curves, ledger, platforms, runs, weights
@@ -22,7 +22,7 @@ def store(
 ) -> None:
     with database.write() as connection:
         # By id alone, so that no planner is tempted by the index of leases.
-        leased = among(runs.c.id, (run_id for lease, _ in deliveries for run_id in lease.runs))
+        leased = with_ids(runs.c.id, (run_id for lease, _ in deliveries for run_id in lease.runs))
         holders = connection.execute(select(runs.c.id, runs.c.dispatcher_id).where(leased))
         held = {run_id for run_id, holder in holders if holder == dispatcher_id}
         platform_ids = cache(partial(_platform_id, connection))
@@ -67,7 +67,7 @@ def _running(ids: Iterable[int]) -> ColumnElement[bool]:
 
 def _finish(connection: Connection, reports: list[Report], platform_id: int | None) -> None:
     figures = {report.run_id: report.figures for report in reports}
-    count_move(connection, among(runs.c.id, figures), "finished")
+    count_move(connection, with_ids(runs.c.id, figures), "finished")
     update_rows(
         connection,
         runs,
