@@ -68,6 +68,7 @@ services:
     command: [node, --join, "head:6379", --cpus, "${WORKER_CPUS:-1}"]
     shm_size: 1gb
     environment: *cluster
+    volumes: ["kernels:/home/conjugant/.cache"]
     depends_on:
       head: {condition: service_healthy}
     healthcheck:
@@ -76,3 +77,4 @@ services:
 
 volumes:
   database:
+  kernels:

@@ -31,10 +31,7 @@ ROUNDS = 3
 def serve(spec, cpus):
     """From the POST to the last stored row, on a started service with an empty SQLite database."""
     with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
         with Server(folder, "--cpus", cpus) as server:
-            server.client.submit({"dimension": 2, "seeds": 1}).wait(progress=False)
-            cold = time.perf_counter() - started
             server.client.submit({"dimension": [6, 7, 9], "seeds": 40}).wait(progress=False)
             posted = time.time()
             sweep = server.client.submit(spec).wait(progress=False)
@@ -42,13 +39,13 @@ def serve(spec, cpus):
             epochs = [run["epochs"] for run in sweep.iter_runs()]
         with closing(sqlite3.connect(Path(folder, "conjugant.db"))) as database:
             [last] = database.execute("SELECT max(finished_at) FROM runs").fetchone()
-    return {"seconds": last - posted, "epochs": epochs, "cold": cold}
+    return {"seconds": last - posted, "epochs": epochs}
 
 
 def rounds(contenders, once=()):
     """Each one's timings. They take turns, since a shared machine's speed drifts by up to half.
 
-    Those named in `once`, on which no goal rests, run in the middle round alone.
+    Those named in `once`, which are slow or on which no goal rests, run in the middle round alone.
     """
     results = {name: [] for name in contenders}
     for turn in range(ROUNDS):
@@ -87,7 +84,7 @@ def published_grid(cpus):
         "Conjugant, double": lambda: serve(GRID | {"precision": "double"}, cpus),
         "process pool": lambda: measure("pool", GRID, cpus),
     }
-    results = rounds(whole | sampled, ("Conjugant, double", "Ray Tune", "JAX vmap"))
+    results = rounds(whole | sampled, {*whole, *sampled} - {"Conjugant", "JAX loop"})
     # A sample's time is scaled by the share of the pool's time that the same runs took.
     each_run = np.min([each["run_seconds"] for each in results["process pool"]], axis=0)
     share = np.sum(each_run, where=[run.seed < SAMPLE for run in runs_of(GRID)]) / np.sum(each_run)
@@ -99,8 +96,6 @@ def published_grid(cpus):
         if name.startswith("JAX"):
             rows.append(row(f"{name}, compiled", timings, ours, scale, "compiled_seconds"))
     show(f"The published grid, {SEEDS} seeds, {cpus} cores", HEADER + WORK, rows)
-    cold = np.median([each["cold"] for each in ours])
-    print(f"Cold start, from `conjugant serve` to a first result: {cold:.1f} s")
 
 
 def short_runs(cpus):
@@ -115,34 +110,6 @@ def short_runs(cpus):
     show(f"{SHORT['seeds']:,} runs of 10 epochs", HEADER, rows)
 
 
-def stored_bytes(cpus):
-    rows = []
-    for name, spec in {
-        "SCG": {},
-        "Quickprop": {"optimizer": "quickprop"},
-        "Quickprop, least squares": {"optimizer": "quickprop", "loss": "least_squares"},
-        "SCG with validation": {"dataset": "gaussian_clusters"},
-        "SCG, double": {"precision": "double"},
-    }.items():
-        with tempfile.TemporaryDirectory() as folder, Server(folder, "--cpus", cpus) as server:
-            spec |= {"dimension": 10, "max_epochs": 300, "stop": "budget", "seeds": 3 * SEEDS}
-            server.client.submit(spec).wait(progress=False)
-            with closing(sqlite3.connect(Path(folder, "conjugant.db"))) as database:
-                [curve] = database.execute("SELECT avg(length(content)) FROM curves").fetchone()
-                own = "name LIKE '%runs%' OR name = 'curves'"
-                [pages] = database.execute(f"SELECT sum(pgsize) FROM dbstat WHERE {own}").fetchone()
-                [used] = database.execute(
-                    f"SELECT sum(pgsize - unused) FROM dbstat WHERE {own}"
-                ).fetchone()
-            sizes = (curve, used / spec["seeds"], pages / spec["seeds"])
-            rows.append([name, *(f"{size:,.0f}" for size in sizes)])
-    show(
-        "Bytes stored for a run of 300 epochs",
-        ["run", "all series", "with row and indexes", "in SQLite's pages"],
-        rows,
-    )
-
-
 def main():
-    for part in (published_grid, short_runs, stored_bytes):
+    for part in (published_grid, short_runs):
         part(free_cpus())

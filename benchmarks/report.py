@@ -12,6 +12,13 @@ def show(title, header, rows):
     print(f"\n{title}\n\n{write_table('markdown', table)}", flush=True)
 
 
+def show_columns(title, **columns):
+    """Each column has a figure for each row's name."""
+    names = next(iter(columns.values()))
+    rows = [[name, *(column[name] for column in columns.values())] for name in names]
+    show(title, ["", *columns], rows)
+
+
 def median_seconds(action, repeats=5):
     def once():
         started = time.perf_counter()

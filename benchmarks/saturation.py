@@ -6,20 +6,24 @@ sample's results, times and number of heartbeats. The dispatcher, Ray and the da
 
 import os
 import pickle
+import statistics
 import tempfile
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+from benchmarks.report import show_columns
 from conjugant.reports.replication import experiment_spec
 from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.config import digest
 from conjugant.spec.grid import Plan, expand
+from conjugant.training.warm_up import warm_up
 from conjugant_service.dispatch.dispatcher import Dispatcher
 from conjugant_service.dispatch.processes import kill_session
 from conjugant_service.dispatch.supervisor import short_temp_root
@@ -28,8 +32,9 @@ from conjugant_service.storage import submission, sweeps
 from conjugant_workers.environment import collect_garbage_seldom, ray_environment
 from conjugant_workers.messages import Delivery, Task
 from conjugant_workers.task import execute
+from tests.support.postgres import Postgres
 
-SAMPLE_SEEDS, SEEDS = 16, 2000
+SAMPLE_SEEDS, SEEDS = 50, 4000
 STAND_INS = 6
 Sample = dict[str, Delivery]  # by configuration
 
@@ -41,6 +46,7 @@ def published_grid(seeds: int) -> Plan:
 def train_sample() -> Sample:
     """Its `seconds` are a run's processor time, which other work on the machine cannot swell."""
     sample = {}
+    warm_up()
     for cell in published_grid(SAMPLE_SEEDS).cells:
         started = time.process_time()
         delivery = execute(Task({seed: (cell.config, seed) for seed in cell.seeds}, [], False))
@@ -104,3 +110,28 @@ def _dispatch(settings: Settings, folder: Path) -> float:
         raise RuntimeError("the stand-in workers failed")
     (first, started), (last, ended) = times[0], times[-1]
     return (last - first) / (ended - started)
+
+
+@contextmanager
+def empty_database(postgres: Postgres | None) -> Iterator[tuple[str, str]]:
+    """A folder to work in, and the database's URL."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield folder, postgres.new_database() if postgres else f"sqlite:///{folder}/conjugant.db"
+
+
+def measure(postgres: Postgres | None, sample: Sample) -> dict[str, str]:
+    with empty_database(postgres) as (_, url):
+        rate = runs_per_second(url, sample)
+    run_seconds = statistics.mean(each.seconds for each in sample.values())
+    return {
+        "runs stored a second": f"{rate:,.0f}",
+        "milliseconds that a run takes": f"{1e3 * run_seconds:.1f}",
+        "cores that it can feed": f"{rate * run_seconds:,.0f}",
+    }
+
+
+def main() -> None:
+    sample = train_sample()
+    with closing(Postgres(durable=True)) as postgres:
+        figures = {"SQLite": measure(None, sample), "Postgres": measure(postgres, sample)}
+    show_columns("One dispatcher on the published grid", **figures)

@@ -1,7 +1,6 @@
-"""A million short runs through the real service, and the rate at which a dispatcher saturates."""
+"""A million short runs through the real service."""
 
 import statistics
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -11,10 +10,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import psutil
-from rich.console import Console
-from rich.table import Table
 
-from benchmarks import saturation
+from benchmarks.report import show_columns
+from benchmarks.saturation import empty_database
 from conjugant import Client, Sweep
 from tests.support.postgres import Postgres
 from tests.support.server import Server, named
@@ -114,42 +112,18 @@ def timed(action: Callable[[], object]) -> float:
 
 
 @contextmanager
-def empty_database(postgres: Postgres | None) -> Iterator[tuple[str, str]]:
-    """A folder to work in, and the database's URL."""
-    with tempfile.TemporaryDirectory() as folder:
-        yield folder, postgres.new_database() if postgres else f"sqlite:///{folder}/conjugant.db"
-
-
-@contextmanager
 def fresh_service(postgres: Postgres | None) -> Iterator[Bench]:
     with empty_database(postgres) as (folder, url), Server(folder, database=url) as server:
         yield Bench(server)
 
 
-def saturated(postgres: Postgres | None, sample: saturation.Sample) -> Figures:
-    with empty_database(postgres) as (_, url):
-        rate = saturation.runs_per_second(url, sample)
-    run_seconds = statistics.mean(each.seconds for each in sample.values())
-    return {
-        "published grid: a run takes": f"{1e3 * run_seconds:.1f} ms",
-        "published grid: a dispatcher saturates at": f"{rate:,.0f} runs/s",
-        "published grid: so it can feed": f"{rate * run_seconds:,.0f} cores",
-    }
-
-
-def measure(postgres: Postgres | None, sample: saturation.Sample) -> Figures:
+def measure(postgres: Postgres | None) -> Figures:
     with fresh_service(postgres) as bench:
         small_peak = bench.ten_thousand()
     with fresh_service(postgres) as bench:
-        figures = bench.million(small_peak)
-    return figures | saturated(postgres, sample)
+        return bench.million(small_peak)
 
 
 def main() -> None:
     with closing(Postgres(durable=True)) as postgres:
-        sample = saturation.train_sample()
-        on_sqlite, on_postgres = measure(None, sample), measure(postgres, sample)
-    table = Table("", "SQLite", "Postgres", box=None)
-    for name, figure in on_sqlite.items():
-        table.add_row(name, figure, on_postgres[name])
-    Console(width=100).print(table)
+        show_columns("A million short runs", SQLite=measure(None), Postgres=measure(postgres))

@@ -96,9 +96,10 @@ def reference():
         ]
         for name, f in Settings.model_fields.items()
     ]
-    variables.append(
-        [code("CONJUGANT_URL"), "", "A server for the client and the command line to use."]
-    )
+    variables += [
+        [code("CONJUGANT_URL"), "", "A server for the client and the command line to use."],
+        [code("CONJUGANT_CACHE"), code("~/.cache/conjugant"), "Where compiled kernels are kept."],
+    ]
     parts = [
         "# Reference\n\n`make docs` writes this page from the code.",
         "## Spec",

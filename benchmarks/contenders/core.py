@@ -6,6 +6,7 @@ import time
 
 from conjugant.spec.built_in import BUILT_IN
 from conjugant.training.blocks import train_runs
+from conjugant.training.warm_up import warm_up
 
 
 def _epochs(runs):
@@ -14,6 +15,7 @@ def _epochs(runs):
 
 def train(runs, cpus, folder):
     cells = [list(cell) for _, cell in itertools.groupby(runs, lambda run: run.config)]
+    warm_up()  # its processes inherit the loaded kernels
     with multiprocessing.Pool(cpus) as pool:
         started = time.perf_counter()
         epochs = list(itertools.chain(*pool.map(_epochs, cells, chunksize=1)))

@@ -39,8 +39,9 @@ def imported(*arguments, cwd=None):
 
 
 def test_help_is_light_and_queries_never_start_ray(tmp_path):
-    assert imported("--help") & {"typer", "ray", "sqlalchemy", "numpy"} == {"typer"}
-    assert imported("summary", cwd=tmp_path) & {"sqlalchemy", "ray", "pandas"} == {"sqlalchemy"}
+    assert imported("--help") & {"typer", "ray", "sqlalchemy", "numpy", "numba"} == {"typer"}
+    heavy = {"sqlalchemy", "ray", "pandas", "numba"}
+    assert imported("summary", cwd=tmp_path) & heavy == {"sqlalchemy"}
 
 
 def test_from_a_grid_to_a_verdict(remote, tmp_path):

@@ -10,6 +10,7 @@ import pytest
 import conjugant
 from conjugant.components.plugins import load_plugins
 from conjugant_service.storage import dispatchers
+from conjugant_workers import task
 from tests.support.server import cli
 from tests.support.service import Service
 
@@ -128,3 +129,16 @@ def test_a_bad_plug_in_is_refused_with_the_cause(tmp_path, code, cause):
     (tmp_path / "bad.py").write_text(f"import conjugant\n{code}")
     with pytest.raises(conjugant.InvalidInput, match=cause):
         load_plugins([tmp_path / "bad.py"])
+
+
+def test_a_replay_says_why_a_plug_in_differs(database_url, monkeypatch):
+    with closing(Service(database_url, [EXAMPLE])) as service:
+        service.finish(**SPEC)
+        huber = service.context.code.find("loss", "huber")
+        evaluate = huber.evaluate
+        monkeypatch.setattr(huber, "evaluate", lambda *own: [x * 1.001 for x in evaluate(*own)])
+        assert "platform is the same" in service.client.run(1).replay().message
+        other = task.this_platform() | {"blas": "another"}
+        monkeypatch.setattr(task, "this_platform", lambda: other)
+        message = service.client.run(1).replay().message
+        assert "another blas" in message and "LAPACK" in message

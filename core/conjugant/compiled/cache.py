@@ -15,12 +15,14 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from time import perf_counter
+from typing import Any, ClassVar, TypeVar, cast
 
 import llvmlite
 import numba
 from numba.core import serialize
 from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
 
 from conjugant.compiled.folders import cache_folders
@@ -56,11 +58,24 @@ def kernel(function: Function, recipe: str = "") -> Function:
     return cast(Function, dispatcher)
 
 
+def clock() -> float:
+    """Seconds, which stand still while code is compiled or loaded."""
+    return perf_counter() - _Kernel.seconds
+
+
 class _Kernel(CPUDispatcher):
     recipe: str
+    seconds: ClassVar[float] = 0.0  # that all of them have spent in `compile`
 
     def compile(self, signature: Any) -> Any:
         """Numba calls this when it meets new types of arguments."""
+        with global_compiler_lock:
+            started, known = perf_counter(), self.overloads.get(tuple(signature))
+            entry = known.entry_point if known else self._load_or_compile(signature)
+            _Kernel.seconds += perf_counter() - started
+            return entry
+
+    def _load_or_compile(self, signature: Any) -> Any:
         folders = Path(__file__).parent, Path(inspect.getfile(self.py_func)).parent
         versions = sys.version_info[:2], numba.__version__, llvmlite.__version__
         facts = [*map(_sources, folders), self.recipe, signature, versions, processor()]
@@ -82,9 +97,8 @@ class _Kernel(CPUDispatcher):
                 stored = (folder / name).read_bytes()
                 checksum, content = stored[:32], stored[32:]
                 if hashlib.sha256(content).digest() == checksum:
-                    with numba.core.compiler_lock.global_compiler_lock:
-                        result = CompileResult._rebuild(self.targetctx, *pickle.loads(content))
-                        self.add_overload(result)
+                    result = CompileResult._rebuild(self.targetctx, *pickle.loads(content))
+                    self.add_overload(result)
                     return result.entry_point
         return None
 

@@ -12,7 +12,10 @@ VARIABLE = "CONJUGANT_CACHE"
 def preferred_folder() -> Path:
     if chosen := os.environ.get(VARIABLE):
         return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "conjugant")  # noqa: PTH111
+    try:
+        return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "conjugant")
+    except RuntimeError:  # a user with no home, as in some containers
+        return Path(os.devnull)
 
 
 def cache_folders() -> Iterator[Path]:
@@ -21,7 +24,7 @@ def cache_folders() -> Iterator[Path]:
     with suppress(OSError):
         preferred.mkdir(0o700, parents=True, exist_ok=True)
     yield preferred
-    if not os.access(preferred, os.W_OK):
+    if not (preferred.is_dir() and os.access(preferred, os.W_OK)):
         with suppress(OSError):
             spare = Path(tempfile.gettempdir(), f"conjugant-cache-{os.getuid()}")
             spare.mkdir(0o700, exist_ok=True)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import reduce
-from time import perf_counter
 
 import numpy as np
 
 from conjugant.arrays import Array, Column, Mask, PerRun, Survivors, dot, fused, some, total
+from conjugant.compiled.cache import clock
 from conjugant.optimizers.base import Optimizer
 from conjugant.optimizers.objective import Point
 from conjugant.results.curves import COLUMNS
@@ -93,7 +93,7 @@ def train_block(
     objective: NetworkObjective, optimizer: Optimizer, weights: Array, stopping: Stopping
 ) -> Iterator[Ending]:
     """Advance all runs in lock step, and hand out each as it ends."""
-    clock, seconds = perf_counter(), 0.0
+    started, seconds = clock(), 0.0
     progress, history, loss = Progress(weights), History(len(weights)), objective.loss
     here = objective.evaluate(weights)
     optimizer.start(here)
@@ -107,7 +107,7 @@ def train_block(
         if reasons := _reasons_to_end(epoch, here, progress, stopping, objective):
             ended = reduce(operator.or_, reasons.values())
             # The block's time is shared evenly by the runs that were in it.
-            seconds += (perf_counter() - clock) / len(ended)
+            seconds += (clock() - started) / len(ended)
             history.file(progress.index)
             for row in np.flatnonzero(ended):
                 index, validated = int(progress.index[row]), objective.validation is not None
@@ -121,7 +121,7 @@ def train_block(
                 )
             if ended.all():
                 return
-            clock, survivors = perf_counter(), Survivors(ended)
+            started, survivors = clock(), Survivors(ended)
             for method in (optimizer, loss):
                 check_state(method, len(ended))
             objective.keep(survivors)

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from conjugant_service.cli.app import Cpus, Database, Plugins, app
+from conjugant_service.cli.output import remark
 from conjugant_workers.addresses import HEAD_PORT, NodePlan
 
 RayAddress = Annotated[
@@ -62,3 +63,12 @@ def node(
     settings = Settings.read(database=database, plugins=plugins)
     plan = NodePlan.checked(join, address, port, settings.cpus if cpus is None else cpus)
     server.node(plan, settings if dispatcher else None)
+
+
+@app.command("compile")
+def compile_kernels() -> None:
+    """Compile the kernels for this machine now, rather than during its first runs."""
+    from conjugant.training.warm_up import warm_up
+
+    warm_up()
+    remark("the kernels are ready")

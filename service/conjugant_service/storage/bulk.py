@@ -7,7 +7,6 @@ from sqlalchemy import ARRAY, ColumnElement, Connection, Table, func, literal, o
 
 from conjugant_service.storage.database import among
 
-
 MOST_SPANS = 40
 
 

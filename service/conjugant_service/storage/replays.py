@@ -95,11 +95,11 @@ def _cause(connection: Connection, run_id: int, platform: dict[str, str]) -> str
     own = [config[family]["name"] for family, code in plugin_code(config).items() if code]
     if own and changed:
         return (
-            f"; it was trained with another {' and '.join(changed)}, on which the plug-in "
-            f"{own[0]} depends if it calls LAPACK, `@`, or NumPy's own exp, log or tanh"
+            f"; it was trained with another {' and '.join(changed)}, on which a plug-in "
+            f"({', '.join(own)}) depends if it calls LAPACK, `@`, or NumPy's own exp, log or tanh"
         )
     if own:
-        return f"; the platform is the same, so the plug-in {own[0]} may not repeat itself"
+        return f"; the platform is the same, so a plug-in ({', '.join(own)}) may not repeat itself"
     return f"; it was trained with another {' and '.join(changed)}" if changed else ""
 
 
