@@ -185,9 +185,9 @@ def test_a_small_sweep_goes_ahead_of_a_large_one_which_then_goes_on(service):
 
 
 def test_large_sweeps_take_turns(service):
-    first = service.submit(dimension=8, seeds=10_000)
+    first = service.submit(dimension=8, seeds=40_000)
     service.lease(20)
-    second = service.submit(dimension=8, seeds={"start": 10_000, "count": 10_000})
+    second = service.submit(dimension=8, seeds={"start": 40_000, "count": 10_000})
     turns = Counter(lease.lane[0] for lease in service.lease(10))
     assert turns == {first["id"]: 5, second["id"]: 5}
 
@@ -205,11 +205,11 @@ def test_sweeps_that_share_runs_lease_each_once_and_store_them_together(service)
 
 def test_all_cells_advance_together(service):
     optimizers = ["scg", {"name": "quickprop", "epsilon": [1, 2]}]
-    service.submit(dimension=[8, 12], optimizer=optimizers, seeds=2000)
+    service.submit(dimension=[8, 12], optimizer=optimizers, seeds=10_000)
     taken = [config for lease in service.lease(40) for config, _ in lease.runs.values()]
     by_cell = Counter(map(str, taken)).values()
     assert len(by_cell) == 6
-    assert max(by_cell) < 2000
+    assert max(by_cell) < 10_000
     assert min(by_cell) > max(by_cell) / 2
 
 
