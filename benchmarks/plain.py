@@ -8,7 +8,7 @@ import numpy as np
 
 from conjugant.network.layers import split_layers
 from conjugant.spec.built_in import BUILT_IN
-from conjugant.spec.config import size_of
+from conjugant.spec.size import size_of
 from conjugant.training.blocks import data_for, initial_weights
 
 

@@ -9,7 +9,7 @@ import time
 import numpy as np
 
 from conjugant.spec.built_in import BUILT_IN
-from conjugant.spec.config import size_of
+from conjugant.spec.size import size_of
 from conjugant.training.blocks import data_for, initial_weights
 
 

@@ -3,6 +3,7 @@ from . import testing as testing
 from .arrays import dot as dot
 from .arrays import exp as exp
 from .arrays import log as log
+from .arrays import matmul as matmul
 from .arrays import total as total
 from .client.client import Client as Client
 from .client.handles import Run as Run

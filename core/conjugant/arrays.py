@@ -7,12 +7,14 @@
 import inspect
 import math
 from collections.abc import Callable
+from copy import copy
 from functools import wraps
 from typing import Annotated, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from conjugant.compiled.clock import WORK_CLOCK
 from conjugant.compiled.expressions import Expression
 
 Array: TypeAlias = NDArray[Any]
@@ -40,17 +42,22 @@ def fused(formula: Formula) -> Formula:
         if type(arrays[0]) is Expression:  # it is part of a larger formula
             return formula(*arrays)
         if compiled is None:
-            from conjugant.compiled.fusion import fuse
-
-            kinds = [each.annotation for each in inspect.signature(formula).parameters.values()]
-            arguments = [
-                Expression("mask" if kind == Mask else "number", is_column=kind in (Column, Mask))
-                for kind in kinds
-            ]
-            compiled = fuse(formula, arguments)
+            with WORK_CLOCK.paused():
+                compiled = _compile(formula)
         return compiled(*arrays)
 
     return cast(Formula, call)
+
+
+def _compile(formula: Callable[..., Any]) -> Callable[..., Any]:
+    from conjugant.compiled.fusion import fuse
+
+    kinds = [each.annotation for each in inspect.signature(formula).parameters.values()]
+    arguments = [
+        Expression("mask" if kind == Mask else "number", is_column=kind in (Column, Mask))
+        for kind in kinds
+    ]
+    return fuse(formula, arguments)
 
 
 def dense(values: Any) -> Array:
@@ -179,21 +186,37 @@ class Survivors:
         return array[: len(self.rows)]
 
 
-class PerRun:
-    """An object whose array attributes all have one row for each run of a block."""
+def each_array(change: Callable[..., Any], state: Any, *others: Any) -> Any:
+    """`state` with each array changed, at any depth in lists, tuples and dicts.
 
-    def _arrays(self) -> list[tuple[str, Array]]:
-        return [(name, item) for name, item in vars(self).items() if isinstance(item, np.ndarray)]
+    `change` also gets the arrays that stand at the same place in `others`.
+    """
+    if isinstance(state, np.ndarray):
+        return change(state, *others)
+    if isinstance(state, dict):
+        changed = copy(state)
+        for key, item in state.items():
+            changed[key] = each_array(change, item, *(other[key] for other in others))
+        return changed
+    if isinstance(state, list | tuple):
+        items = [each_array(change, *parts) for parts in zip(state, *others, strict=True)]
+        return getattr(state, "_make", type(state))(items)
+    return state
+
+
+class PerRun:
+    """An object whose arrays, alone or in lists and dicts, have one row for each run of a block."""
 
     def keep_rows(self, rows: Array) -> None:
         """Keep these runs alone, in this order."""
-        for name, array in self._arrays():
-            setattr(self, name, array[rows])
+        self.__dict__ = each_array(lambda array: array[rows], vars(self))
 
     def take_rows(self, other: "PerRun", marks: Mask) -> None:
         """Take `other`'s values for the marked runs."""
-        for name, array in self._arrays():
-            taken = getattr(other, name)
+
+        def merge(array: Array, taken: Array) -> Array:
             merged = array.astype(np.result_type(array, taken), "C")
             np.copyto(merged, taken, where=marks.reshape((-1,) + (1,) * (array.ndim - 1)))
-            setattr(self, name, merged)
+            return merged
+
+        self.__dict__ = each_array(merge, vars(self), vars(other))

@@ -21,15 +21,14 @@ from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.grid import Cell, expand
 from conjugant.spec.plain import plain
 from conjugant.training.blocks import (
-    DATA_STREAM,
     Run,
     assemble,
     data_for,
-    generator,
     initial_weights,
     train_runs,
 )
 from conjugant.training.result import Result
+from conjugant.training.seeding import DATA_STREAM, generator
 
 SMALL = {"dimension": 4, "seeds": 4, "max_epochs": 60}
 
@@ -48,8 +47,7 @@ def check_optimizer(optimizer: type[Optimizer], **parameters: Any) -> None:
 def check_loss(loss: type[Loss], **parameters: Any) -> None:
     """Value, gradient and curvature agree, and a run's result depends on nothing but the run."""
     spec, catalog = _with(loss, parameters)
-    for activation in ("tanh", "logistic"):
-        check_derivatives(SMALL | spec | {"activation": activation}, catalog)
+    check_derivatives(SMALL | spec | {"output": ["tanh", "logistic", "softmax"]}, catalog)
     check_independence(SMALL | spec, catalog)
 
 
@@ -72,10 +70,13 @@ def check_dataset(dataset: type[Dataset], dimension: int | None = None, **parame
 def check_derivatives(spec: dict[str, Any], catalog: Catalog = BUILT_IN) -> None:
     """Gradient and curvature against central differences along a random direction."""
     step = 1e-6
-    for cell in _cells(spec | {"precision": "double", "optimizer": "scg"}, catalog):
+    # He's zero biases would put some relu units exactly on their kink.
+    for cell in _cells(
+        {"init": "uniform"} | spec | {"precision": "double", "optimizer": "scg"}, catalog
+    ):
         runs = [Run(cell.config, seed) for seed in cell.seeds]
         data = [data_for(run, catalog) for run in runs]
-        objective, _ = assemble([cell.config] * len(runs), data, cell.size, catalog)
+        objective = assemble(runs, data, cell.size, catalog).objective
         weights = np.stack([initial_weights(run, cell.size, catalog) for run in runs])
         direction = np.random.default_rng(0).standard_normal(weights.shape)
         direction /= np.sqrt(dot(direction, direction))

@@ -10,7 +10,7 @@ from conjugant.errors import InvalidInput
 from conjugant.reports import formats
 from conjugant.reports.formats import Picked
 from conjugant.results.curves import COLUMNS
-from conjugant.results.questions import AskSummary
+from conjugant.results.questions import AskSummary, Cost
 from conjugant.results.records import RunRecord
 from conjugant.spec.config import flatten
 from conjugant_service.analysis import Analysis
@@ -31,7 +31,7 @@ class Export(AskSummary):
         "csv", description="Markdown and LaTeX are for summaries."
     )
     order_by: str = "id"
-    cost: Literal["epochs", "evaluations"] = Field("epochs", description="Of a typeset summary.")
+    cost: Cost = Field("epochs", description="Of a typeset summary.")
 
     def stream(self, database: Database, filters: Filters) -> Iterator[bytes]:
         """All that can be refused is refused here, before the first byte."""

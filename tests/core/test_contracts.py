@@ -10,6 +10,8 @@ from conjugant.optimizers import OPTIMIZERS
 from conjugant.spec.settings import SETTINGS
 from tests.support.training import results_of
 
+REGRESSIONS = ("noisy_signal", "diabetes")
+
 
 def each(components):
     return pytest.mark.parametrize(components[0].family, components, ids=lambda kind: kind.name)
@@ -57,7 +59,7 @@ def test_gradient_and_curvature_match_differences(loss, activation, hidden):
 @each(DATASETS)
 def test_every_pairing_trains_or_is_refused_with_a_reason(optimizer, loss, dataset):
     spec = {"optimizer": optimizer.name, "loss": loss.name, "dataset": dataset.name}
-    if loss.needs_classes and dataset.name in ("noisy_signal", "diabetes"):
+    if loss.needs_classes and dataset.name in REGRESSIONS:
         with pytest.raises(InvalidInput, match="needs classes"):
             results_of(**spec)
         return
@@ -66,8 +68,10 @@ def test_every_pairing_trains_or_is_refused_with_a_reason(optimizer, loss, datas
         assert (np.diff(result.curve["evaluations"]) >= 1).all()
         assert {len(column) for column in result.curve.values()} == {result.epochs + 1}
     # A step size that suits bounded outputs may be too long for linear ones.
-    learnt = any(each.curve["loss"].min() < each.curve["loss"][0] for each in results)
-    assert learnt or (dataset.name == "noisy_signal" and results[0].outcome == "diverged")
+    # A loss that adapts may rise as the error falls.
+    curves = (each.curve[column] for each in results for column in ("loss", "error"))
+    learnt = any(curve.min() < curve[0] for curve in curves)
+    assert learnt or (dataset.name in REGRESSIONS and results[0].outcome == "diverged")
 
 
 def test_a_run_is_bit_identical_beside_one_that_diverges():

@@ -98,7 +98,7 @@ def test_a_smaller_batch_gives_the_bits_of_a_network_made_for_it():
     network, inputs, weights, _, delta = block((7, 5, 3), 70, "gelu", "float32")
     batch = inputs[:, 20:61]
     network.forward(weights)
-    network.load(batch)
+    network.load_each(batch)
     own = Network(network.layers, "gelu", batch, RUNS, "float32")
     assert np.array_equal(network.forward(weights), own.forward(weights))
     assert np.array_equal(

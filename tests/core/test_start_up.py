@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import conjugant
-from conjugant.compiled import cache
+from conjugant.compiled import cache, clock
 from tests.support.training import results_of
 
 SUM = "import conjugant; print(conjugant.total([[1, 2]]).item())"
@@ -92,9 +92,9 @@ def test_compiling_is_not_counted_in_a_runs_seconds(monkeypatch):
         return values / 2
 
     load = cache._Kernel._load
-    monkeypatch.setattr(cache, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(clock, "thread_time", lambda: now[0])
     monkeypatch.setattr(cache._Kernel, "_load", load_slowly)
-    monkeypatch.setattr(cache._Kernel, "seconds", 0.0)
+    monkeypatch.setattr(clock.WORK_CLOCK, "skipped", 0.0)
     monkeypatch.setattr("conjugant.losses.LeastSquares.evaluate", evaluate)
     [result] = results_of(loss="least_squares", seeds=1, max_epochs=1)
     assert now[0] >= 200

@@ -21,11 +21,19 @@ from conjugant.training.blocks import Run, train_runs
 
 FILE = Path(__file__).with_name("stored_results.json")
 CASES = {f"{each.family} {each.name}": {each.family: each.name} for each in BUILT_IN.components()}
+CASES["schedule cosine"] |= {"optimizer": "adam"}
 CASES |= {
     "deep and logistic": {"hidden": "9x7x3", "activation": "logistic", "loss": "cross_entropy"},
     "several chunks of patterns": {"dimension": 37, "optimizer": "quickprop"},
     "curvature by difference": {"optimizer.curvature": "difference"},
     "uploaded": {"dataset": "table"},
+    "mini-batches": {
+        "optimizer": "adam",
+        "batch_size": 7,
+        "schedule": "cosine",
+        "output": "softmax",
+    },
+    "balanced gelu": {"dataset": "table", "class_weight": "balanced", "activation": "gelu"},
 }
 SPECS = {
     f"{name}, {precision}": case | {"precision": precision, "max_epochs": 12, "seeds": 2}

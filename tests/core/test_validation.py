@@ -7,8 +7,9 @@ from scipy.spatial import KDTree
 import conjugant
 from conjugant import baldi_hornik
 from conjugant.spec.built_in import BUILT_IN
-from conjugant.training.blocks import DATA_STREAM, data_for, generator
+from conjugant.training.blocks import data_for
 from conjugant.training.nearest_neighbour import nearest_neighbour
+from conjugant.training.seeding import DATA_STREAM, generator
 from tests.support.training import results_of, runs_of
 
 TWO_MINIMA = ([1, 0.01], [0.1, 0.001], [1, 0.01])

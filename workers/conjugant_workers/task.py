@@ -16,7 +16,8 @@ from conjugant.components.catalog import Catalog
 from conjugant.datasets.uploaded import uploaded
 from conjugant.results import curves
 from conjugant.spec.built_in import BUILT_IN
-from conjugant.spec.config import missing_code, size_of
+from conjugant.spec.config import missing_code
+from conjugant.spec.size import size_of
 from conjugant.tables.table import Table
 from conjugant.training.blocks import Run, train_runs
 from conjugant_workers.messages import Delivery, Report, Task

@@ -1,5 +1,6 @@
 """Handles on one sweep and on one run."""
 
+import io
 import time
 from os import PathLike
 from pathlib import Path
@@ -143,10 +144,20 @@ class Run:
         """The trained network, which a replay makes and verifies unless it is stored."""
         from conjugant.network.model import Model
 
-        path = f"{self._path}/weights"
-        while (response := self._connection.request("GET", path, {"wait": 0})).status_code == 202:
+        return Model.load(self._from_weights("weights"))
+
+    def predictions(self, split: str | None = None) -> "DataFrame":
+        """The rows of one split or of all, each with its target, prediction and probabilities."""
+        import pandas as pd
+
+        content = self._from_weights("predictions", split=split, format="parquet")
+        return pd.read_parquet(io.BytesIO(content))
+
+    def _from_weights(self, what: str, **query: Any) -> bytes:
+        path, query = f"{self._path}/{what}", query | {"wait": 0}
+        while (response := self._connection.request("GET", path, query)).status_code == 202:
             self._await_replay()
-        return Model.load(response.content)
+        return response.content
 
     def _await_replay(self) -> ReplayRecord:
         patience = _Patience(NO_CODE, NO_DISPATCHER)

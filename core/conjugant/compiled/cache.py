@@ -15,8 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from time import perf_counter
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import llvmlite
 import numba
@@ -25,6 +24,7 @@ from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
 
+from conjugant.compiled.clock import WORK_CLOCK
 from conjugant.compiled.folders import cache_folders
 
 log = logging.getLogger(__name__)
@@ -58,22 +58,14 @@ def kernel(function: Function, recipe: str = "") -> Function:
     return cast(Function, dispatcher)
 
 
-def clock() -> float:
-    """Seconds, which stand still while code is compiled or loaded."""
-    return perf_counter() - _Kernel.seconds
-
-
 class _Kernel(CPUDispatcher):
     recipe: str
-    seconds: ClassVar[float] = 0.0  # that all of them have spent in `compile`
 
     def compile(self, signature: Any) -> Any:
         """Numba calls this when it meets new types of arguments."""
-        with global_compiler_lock:
-            started, known = perf_counter(), self.overloads.get(tuple(signature))
-            entry = known.entry_point if known else self._load_or_compile(signature)
-            _Kernel.seconds += perf_counter() - started
-            return entry
+        with WORK_CLOCK.paused(), global_compiler_lock:
+            known = self.overloads.get(tuple(signature))
+            return known.entry_point if known else self._load_or_compile(signature)
 
     def _load_or_compile(self, signature: Any) -> Any:
         folders = Path(__file__).parent, Path(inspect.getfile(self.py_func)).parent

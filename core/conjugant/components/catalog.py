@@ -6,7 +6,7 @@ from typing import Any
 from conjugant.components.base import Component
 from conjugant.errors import unknown
 
-FAMILIES = ("dataset", "optimizer", "loss", "init")
+FAMILIES = ("dataset", "optimizer", "loss", "init", "schedule")
 # The first release's components. No name joins them, since a user's plug-in or table may hold it
 # already: that one then stands in place of the later built-in.
 RESERVED = {
@@ -55,7 +55,7 @@ class Catalog:
         return self.find(family, settings["name"])(**settings)
 
     def describe(self) -> dict[str, list[dict[str, Any]]]:
-        plurals = ("datasets", "optimizers", "losses", "inits")
+        plurals = ("datasets", "optimizers", "losses", "inits", "schedules")
         return {
             plural: [
                 {

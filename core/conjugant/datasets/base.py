@@ -28,7 +28,7 @@ class Data:
     classes: tuple[Any, ...] | None = None
     # A regression's output × scale + shift is in the units of the user's own targets.
     scale: float = 1.0
-    shift: float = 0.0
+    shift: float | tuple[float, ...] = 0.0
     # Of a table: its rows, from 0, in "train", "validation" and "test". See `Table.lines`.
     rows: Mapping[str, Array] | None = None
 
@@ -57,7 +57,7 @@ class Dataset(Component, ABC):
         return 8
 
     def defaults(self, dimension: int) -> dict[str, Any]:
-        """The data set's own choice of `hidden`, and of `activation` or `init` if it has one."""
+        """The data set's own choice of `hidden`, and of any other setting, `loss` or `init`."""
         return {"hidden": dimension}
 
     @abstractmethod

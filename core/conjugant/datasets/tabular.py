@@ -30,7 +30,17 @@ class Tabular(Dataset):
         return int(self.description["inputs"])
 
     def defaults(self, dimension: int) -> dict[str, Any]:
-        return {"hidden": 32, "init": "fan_in"}
+        """Chosen by measurement; see `benchmarks/defaults.py`."""
+        shape = self.shape(dimension)
+        regression = {"output": "linear", "loss": "least_squares"}
+        return ({"loss": "cross_entropy"} if shape.classified else regression) | {
+            "hidden": 64,
+            "activation": "relu",
+            "init": {"name": "he", "scale": 0.3},
+            # A standard normal prior on the weights, which counts for less beside more rows.
+            "weight_decay": float(f"{1 / shape.train:.2g}"),
+            "best_epoch_by": "error",
+        }
 
     def shape(self, dimension: int) -> Shape:
         if dimension != self.default_dimension():

@@ -11,9 +11,14 @@ def _evaluate(errors: Array, alpha: Column, beta: Column) -> tuple[Array, Column
     return terms, total(terms) / 2, alpha * errors * terms
 
 
+def _second_derivatives(errors: Array, terms: Array, alpha: Column) -> Array:
+    """Over α."""
+    return terms * (1 + 2 * alpha * errors * errors)
+
+
 @fused
 def _curvature(errors: Array, terms: Array, move: Array, alpha: Column) -> Column:
-    return alpha * dot(terms * (1 + 2 * alpha * errors * errors), move * move)
+    return alpha * dot(_second_derivatives(errors, terms, alpha), move * move)
 
 
 class Exponential(Loss):
@@ -29,6 +34,9 @@ class Exponential(Loss):
 
     def curvature(self, fit: Fit, move: Array) -> Array:
         return _curvature(fit.errors, self.terms, move, self.alpha)
+
+    def hessian_product(self, fit: Fit, move: Array) -> Array:
+        return self.alpha * _second_derivatives(fit.errors, self.terms, self.alpha) * move
 
     def adapt(self, epoch: int, largest_error: Array) -> Mask:
         within = largest_error <= self.beta

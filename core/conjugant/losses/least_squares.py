@@ -6,9 +6,11 @@ class LeastSquares(Loss):
     """Half the sum of squared errors."""
 
     name = "least_squares"
+    weighs_patterns = True
 
     def evaluate(self, fit: Fit) -> tuple[Array, Array]:
-        return fit.squares / 2, fit.errors
+        weighed = fit.weighed(fit.errors)
+        return (fit.squares if fit.weights is None else dot(weighed, fit.errors)) / 2, weighed
 
-    def curvature(self, fit: Fit, move: Array) -> Array:
-        return dot(move, move)
+    def hessian_product(self, fit: Fit, move: Array) -> Array:
+        return fit.weighed(move)

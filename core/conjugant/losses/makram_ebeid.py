@@ -34,8 +34,8 @@ class MakramEbeid(Loss):
         gradient, squares = self._discounted(fit, fit.errors)
         return squares / 2, gradient
 
-    def curvature(self, fit: Fit, move: Array) -> Array:
-        return self._discounted(fit, move)[1]
+    def hessian_product(self, fit: Fit, move: Array) -> Array:
+        return self._discounted(fit, move)[0]
 
     def adapt(self, epoch: int, largest_error: Array) -> Mask | bool:
         if epoch == 0 or epoch % self.every:

@@ -28,8 +28,8 @@ class YuSimmons(Loss):
         jumps = count * self.epsilon**2 if self.continuous else 0
         return (squares - jumps) / 2, gradient
 
-    def curvature(self, fit: Fit, move: Array) -> Array:
-        return _outside(fit.errors, self.epsilon, move)[1]
+    def hessian_product(self, fit: Fit, move: Array) -> Array:
+        return _outside(fit.errors, self.epsilon, move)[0]
 
     def adapt(self, epoch: int, largest_error: Array) -> Mask:
         within = largest_error < self.epsilon

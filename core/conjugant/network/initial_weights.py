@@ -47,6 +47,21 @@ class FanIn(Init):
         return _uniform(rng, self.scale, shape) / np.sqrt(shape[1])
 
 
+class He(Init):
+    """Uniform with variance 2 scale²/fan-in and no bias, which suits relu and gelu units.
+
+    K. He, X. Zhang, S. Ren and J. Sun, "Delving deep into rectifiers", 2015.
+    """
+
+    name = "he"
+    scale: float = real(1, "A factor on the weights.", ge=0, le=1e6)
+
+    def layer(self, rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+        matrix = _uniform(rng, self.scale, shape) * np.sqrt(6 / (shape[1] - 1))
+        matrix[:, -1] = 0
+        return matrix
+
+
 class Diagonal(Init):
     """The identity times scale and no bias, as Baldi and Hornik's closed forms assume."""
 
@@ -59,4 +74,4 @@ class Diagonal(Init):
         return matrix
 
 
-INITS = (Uniform, FanIn, Diagonal)
+INITS = (Uniform, FanIn, He, Diagonal)

@@ -263,3 +263,35 @@ def count_correct(net: Array, labels: Array, counts: Array) -> None:
                 own, rival = _take_unit(0, values, label, float(unit), own, rival)
             correct = _tally(0, correct, own, rival)
         start(counts)[run] = total(correct)
+
+
+_larger = lanewise([np.maximum])
+_add_exponential = lanewise([lambda net, top, sums: (value := np.exp(net - top), sums + value)])
+_normalise = lanewise([lambda sums: (1 / sums, np.log(sums))])
+_share = lanewise([lambda value, net, top, scale, shift: (value * scale, net - top - shift)])
+
+
+@kernel
+def softmax(net: Array, outputs: Array) -> None:
+    """Write the probabilities to `outputs`, and shift `net` so that it holds their logarithms."""
+    runs, units, patterns = net.shape
+    for run in range(runs):
+        for first in range(0, patterns, LANES):
+            nets, values, count = (
+                _row(net, run) + first,
+                _row(outputs, run) + first,
+                patterns - first,
+            )
+            top, sums = filled(-np.inf), filled(0.0)
+            for at in range(0, units * patterns, patterns):
+                top = _larger(0, top, load(nets + at, count))
+            for at in range(0, units * patterns, patterns):
+                value, sums = _add_exponential(0, load(nets + at, count), top, sums)
+                store(values + at, value, count)
+            scale, shift = _normalise(0, sums)
+            for at in range(0, units * patterns, patterns):
+                both = _share(
+                    0, load(values + at, count), load(nets + at, count), top, scale, shift
+                )
+                store(values + at, both[0], count)
+                store(nets + at, both[1], count)

@@ -13,13 +13,13 @@ import numpy as np
 from conjugant.arrays import Array
 from conjugant.errors import InvalidInput
 from conjugant.network.activations import ACTIVATIONS
-from conjugant.network.outputs import OUTPUTS
+from conjugant.network.outputs import OUTPUTS, Output, predicted
 
 if TYPE_CHECKING:
     from conjugant.tables.options import ReadOptions
     from conjugant.tables.preparation import Preparation
 
-FORMAT = 2  # the first had no `scale` and `shift`
+FORMAT = 2  # the first had no `scale`, `shift`, `output` and `flat`
 
 
 def as_matrix(values: Any, field: str) -> Array:
@@ -45,23 +45,42 @@ class Model:
     preparation: "Preparation | None" = None  # of raw rows, if it was trained on uploaded data
     # From an output unit's value to the units of the user's own targets.
     scale: float = 1.0
-    shift: float = 0.0
+    shift: float | tuple[float, ...] = 0.0
+    output: str | None = None  # the output units' function, unless it is `activation`
+    flat: bool = False  # whether a regression's targets were a vector, as predictions then are
 
     def outputs(self, inputs: Any) -> Array:
         """The output units' values, coded as the targets were, one row a pattern."""
         return self._forward(inputs)[1].T * self.scale + self.shift
 
     def predict(self, inputs: Any, reading: "ReadOptions | None" = None) -> Array:
-        """Labels, or outputs if there are no classes.
+        """Labels, or without classes numbers in the targets' own units.
 
-        A model of uploaded data takes raw rows: a file's path, a data frame or an array.
+        A model of a table takes raw rows: a file's path, a data frame or an array.
         `reading` settles what is ambiguous in a file.
         """
         net, outputs = self._forward(inputs, reading)
         if self.classes is None:
-            return outputs.T * self.scale + self.shift
-        above = outputs[0] > OUTPUTS[self.activation].midpoint
-        return np.array(self.classes)[net.argmax(axis=0) if len(net) > 1 else above.astype(int)]
+            values = outputs.T * self.scale + self.shift
+            return values[:, 0] if self.flat else values
+        return np.array(self.classes)[predicted(net, outputs, self._output.midpoint)]
+
+    def predict_proba(self, inputs: Any, reading: "ReadOptions | None" = None) -> Array:
+        """Each row's probability of each of `classes`. Other outputs than softmax are rescaled."""
+        if self.classes is None:
+            raise InvalidInput("was not trained on labels, so it has no probabilities", "model")
+        return self._output.probabilities(self._forward(inputs, reading)[1]).T
+
+    def probability_columns(
+        self, inputs: Any, reading: "ReadOptions | None" = None
+    ) -> dict[str, Array]:
+        """`predict_proba` as a table's columns, each named `p_` and its class."""
+        columns = self.predict_proba(inputs, reading).T.copy()
+        return {f"p_{name}": each for name, each in zip(self.classes or (), columns, strict=True)}
+
+    @property
+    def _output(self) -> Output:
+        return OUTPUTS[self.output or self.activation]
 
     def _forward(self, inputs: Any, reading: "ReadOptions | None" = None) -> tuple[Array, Array]:
         matrix = (
@@ -77,7 +96,7 @@ class Model:
                 net = weights[:, :-1] @ values + weights[:, -1:]
                 values = ACTIVATIONS[self.activation].apply(net)
             net = net.astype(float)
-            return net, OUTPUTS[self.activation].apply(net)
+            return net, self._output.apply(net)
 
     def _prepared(self, rows: Any, reading: "ReadOptions | None") -> Array:
         from conjugant.tables.reader import frame_to_bytes, read_inputs
@@ -96,6 +115,8 @@ class Model:
             "classes": self.classes,
             "scale": self.scale,
             "shift": self.shift,
+            "output": self.output,
+            "flat": self.flat,
             "preparation": self.preparation and self.preparation.to_json(),
         }
         layers: dict[str, Any] = {f"layer_{i}": layer for i, layer in enumerate(self.weights)}
@@ -120,5 +141,5 @@ class Model:
             raise InvalidInput("was saved by a newer Conjugant; upgrade to read it", "model")
         classes = about["classes"] and tuple(about["classes"])
         preparation = about["preparation"] and Preparation.from_json(about["preparation"])
-        coding = about.get("scale", 1.0), about.get("shift", 0.0)
-        return cls(weights, about["activation"], about["dtype"], classes, preparation, *coding)
+        later = {key: about[key] for key in ("scale", "shift", "output", "flat") if key in about}
+        return cls(weights, about["activation"], about["dtype"], classes, preparation, **later)

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from conjugant.arrays import Array, Column, dot, exp, fused, largest
+from conjugant.arrays import Array, Column, dot, fused, largest
 from conjugant.network.activations import ACTIVATIONS, Activation
 
 # Outputs, errors, and each run's sum of squared errors and largest error.
@@ -21,6 +21,11 @@ class Output(ABC):
     @property
     def midpoint(self) -> float:
         return (self.low + 1) / 2
+
+    def probabilities(self, outputs: Array) -> Array:
+        """(classes, patterns): each output's way from `low` to 1, as a share of all outputs'."""
+        ways = np.clip((outputs - self.low) / (1 - self.low), 1e-300, 1)
+        return _shares(ways) if len(ways) > 1 else np.concatenate((1 - ways, ways))
 
     @abstractmethod
     def apply(self, net: Array) -> Array:
@@ -77,10 +82,13 @@ class Softmax(Output):
     low = 0.0
 
     def apply(self, net: Array) -> Array:
-        return _shares(np.exp(_below_top(net)))
+        return _shares(np.exp(net - net.max(axis=-2, keepdims=True)))
 
     def score(self, net: Array, targets: Array) -> Scores:
-        outputs = _shares(exp(_below_top(net)))
+        """It shifts `net` to the probabilities' logarithms, which cannot underflow as they can."""
+        from conjugant.network.kernels import softmax  # a trained model needs no Numba
+
+        softmax(net, outputs := np.empty_like(net))
         return outputs, *_compare(outputs, targets)
 
     def backward(self, outputs: Array, derivative: Array, offsets: Column) -> Array:
@@ -94,8 +102,9 @@ class Softmax(Output):
         return outputs * change, dot(outputs * derivative, _centred(second + change**2, outputs))
 
 
-def _below_top(net: Array) -> Array:
-    return net - net.max(axis=-2, keepdims=True)
+def predicted(net: Array, outputs: Array, threshold: float) -> Array:
+    """Each pattern's class. Outputs that have saturated alike still differ in their net inputs."""
+    return net.argmax(axis=0) if len(net) > 1 else (outputs[0] > threshold).astype(int)
 
 
 def _shares(values: Array) -> Array:

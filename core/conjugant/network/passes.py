@@ -59,26 +59,26 @@ class Network:
             np.empty((2, self.size), dtype),
             _strips((4, min(chunk, strips), widest), dtype),
         )
-        self.load(inputs)
+        self.layout.inputs[:, :, -1] = 1
+        self._load(inputs[0][None] if len(inputs) == 1 else np.asarray(inputs))
 
     @property
     def runs(self) -> int:
         return len(self.layout.places)
 
-    def load(self, inputs: Sequence[Array] | Array) -> None:
-        """Take new inputs, such as a mini-batch: for each set of data, (patterns, inputs).
+    def load_each(self, inputs: Array) -> None:
+        """Give each run new inputs, (runs, patterns, inputs), with no more patterns than before."""
+        self.layout.places[:, 0] = np.arange(len(inputs))
+        self._load(inputs)
 
-        There may be fewer patterns than at first.
-        """
-        sets = inputs[0][None] if len(inputs) == 1 else np.asarray(inputs)
+    def _load(self, sets: Array) -> None:
         self.patterns = sets.shape[1]
         whole, rest = divmod(self.patterns, STRIP)
-        strips = self.layout.inputs.swapaxes(2, 3)  # (sets, strips, STRIP, inputs + 1)
+        strips = self.layout.inputs[: len(sets)].swapaxes(2, 3)  # (sets, strips, STRIP, inputs + 1)
         shape = len(sets), whole, STRIP, self.layers[0]
         strips[:, :whole, :, :-1] = sets[:, : whole * STRIP].reshape(shape)
         if rest:
-            strips[:, whole, :rest, :-1], strips[:, whole, rest:] = sets[:, whole * STRIP :], 0
-        strips[..., -1] = 1
+            strips[:, whole, :rest, :-1], strips[:, whole, rest:, :-1] = sets[:, whole * STRIP :], 0
 
     def keep_rows(self, rows: Array) -> None:
         """Keep these runs alone, in this order. Their inputs and activities stay where they are."""
@@ -90,15 +90,17 @@ class Network:
         kernels.forward(self.layout, self._vectors(weights), net)
         return net
 
-    def backward(self, weights: Array, delta: Array, offsets: Column) -> Array:
+    def backward(
+        self, weights: Array, delta: Array, offsets: Column, onto: Array | None = None
+    ) -> Array:
         """The gradient of the mean over patterns of Σ delta × net input, with `delta` held fixed.
 
-        `offsets` are added to the hidden units' slopes.
+        `offsets` are added to the hidden units' slopes. It is added `onto` an array, if any.
         """
         weights, delta = self._vectors(weights), dense(delta)
         assert delta.shape == (len(weights), self.layers[-1], self.patterns)
         assert len(offsets) == len(weights) and not self.forward_only
-        gradient = np.zeros(weights.shape)
+        gradient = np.zeros(weights.shape) if onto is None else self._vectors(onto)
         kernels.backward(self.layout, weights, delta, offsets, gradient)
         return gradient
 

@@ -26,7 +26,7 @@ def _update(
 
 
 class Adam(Optimizer):
-    """Full-batch Adam: the running mean of the gradient over its running root mean square.
+    """The running mean of the gradient over its running root mean square.
 
     D. Kingma and J. Ba, "Adam: a method for stochastic optimization", 2015.
     """

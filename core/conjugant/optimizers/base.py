@@ -1,6 +1,7 @@
 """The interface of an optimizer."""
 
 from abc import ABC, abstractmethod
+from typing import ClassVar
 
 from conjugant.arrays import Array, Mask, PerRun
 from conjugant.components.base import Component
@@ -8,13 +9,17 @@ from conjugant.optimizers.objective import Objective, Point
 
 
 class Optimizer(Component, PerRun, ABC):
-    """Proposes one trial point an epoch for every run of a block.
+    """Proposes one trial point a step for every run of a block.
 
     Real parameters are (runs, 1) arrays. Keep state in attributes that are arrays with one row for
-    each run: the trainer drops the rows of finished runs. Only `propose` is required.
+    each run, or lists and dicts of them: the trainer drops the rows of finished runs. Only
+    `propose` is required.
     """
 
     family = "optimizer"
+    # Whether it compares gradients from step to step, which mini-batches would spoil. A method
+    # with its own `accept` compares values, and counts as such in any case.
+    needs_whole_batch: ClassVar[bool] = False
 
     def start(self, here: Point) -> None:
         """Assign fresh state. It is called again for runs whose loss has changed."""
@@ -30,6 +35,13 @@ class Optimizer(Component, PerRun, ABC):
     def slope_offset(self) -> Array | None:
         """A term to add to every activation's derivative, in place of the exact gradient."""
         return None
+
+    def memory_need(self, weights: int, residuals: int) -> int:
+        """The numbers that one run holds beyond a dozen weight vectors. Blocks are sized by it.
+
+        It is asked before training, so real parameters are plain numbers here.
+        """
+        return 0
 
     def needs_double(self) -> bool:
         """Whether single precision would spoil the method, so that it always runs in double."""

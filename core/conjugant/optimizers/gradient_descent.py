@@ -7,7 +7,7 @@ from conjugant.optimizers.objective import Objective, Point
 
 
 class GradientDescent(Optimizer):
-    """Full-batch gradient descent with heavy-ball momentum."""
+    """Gradient descent with heavy-ball momentum. With a `batch_size` it is SGD."""
 
     name = "gradient_descent"
     learning_rate: Array = real(

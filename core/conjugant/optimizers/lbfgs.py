@@ -18,6 +18,9 @@ class LBFGS(Optimizer):
     name = "lbfgs"
     memory: int = integer(10, "Steps remembered.", ge=1, le=100, usual={"log": [2, 50]})
 
+    def memory_need(self, weights: int, residuals: int) -> int:
+        return 2 * self.memory * weights
+
     def start(self, here: Point) -> None:
         runs, size = here.weights.shape
         # Newest first. An empty slot has ρ = 0, which makes it drop out of the recursion.

@@ -36,6 +36,7 @@ class Quickprop(Optimizer):
     """
 
     name = "quickprop"
+    needs_whole_batch = True
     epsilon: Array = real(2, "Rate of the gradient term.", gt=0, usual={"log": [0.01, 30]})
     mu: Array = real(
         1.75, "The most that a step may grow over the one before.", gt=0, usual={"log": [1.05, 4]}

@@ -32,6 +32,7 @@ class Rprop(Optimizer):
     """
 
     name = "rprop"
+    needs_whole_batch = True
     initial_step: Array = real(0.01, "The first step size.", gt=0, usual={"log": [1e-4, 1]})
     increase: Array = real(
         1.2, "Factor while the sign holds.", ge=1, usual={"uniform": [1.02, 1.8]}

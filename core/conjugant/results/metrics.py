@@ -6,23 +6,31 @@ follow from the declaration. Nothing here imports NumPy, so that the client star
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from conjugant.arrays import Array
 
 MOST_EPOCHS = 10**6
+LEAST_PROBABILITY = 2.0**-52  # so that one sure mistake leaves a log loss finite
 RATE, NOT_NEGATIVE, EPOCHS = (0, 1), (0, math.inf), (0, MOST_EPOCHS)
+
+
+class Classes(NamedTuple):
+    labels: "Array"  # (patterns,)
+    predicted: "Array"  # (patterns,)
+    probabilities: "Array"  # (classes, patterns)
 
 
 class Scored(NamedTuple):
     """A run's chosen weights on one split."""
 
-    outputs: "Array"  # (outputs, patterns)
+    targets: "Array"  # (outputs, patterns); a regression's are on the user's scale
     errors: "Array"  # output − target, of the same shape
-    labels: "Array | None"
-    correct_rate: float | None
+    labels: "Array | None" = None
+    correct_rate: float | None = None
+    classes: Classes | None = None  # None also if the outputs are not finite
 
 
 class Baseline(NamedTuple):
@@ -94,11 +102,61 @@ def _trivial_rate(run: Trained) -> float | None:
     return np.mean(run.test.labels == np.bincount(run.training_labels).argmax()).item()
 
 
+def _r2(run: Trained) -> float | None:
+    """Averaged over the outputs. Targets that are all alike have none."""
+    if run.test is None or run.test.labels is not None or not run.test.targets.var(axis=1).all():
+        return None
+    return (1 - (run.test.errors**2).mean(axis=1) / run.test.targets.var(axis=1)).mean()
+
+
+def _balanced_rate(classes: Classes) -> float:
+    import numpy as np
+
+    sizes = np.bincount(classes.labels)
+    right = np.bincount(classes.labels, classes.predicted == classes.labels)
+    return (right[sizes > 0] / sizes[sizes > 0]).mean()
+
+
+def _auc(classes: Classes) -> float | None:
+    import numpy as np
+
+    present, areas = np.flatnonzero(np.bincount(classes.labels)), []
+    for label in present[1:] if len(classes.probabilities) == 2 else present:
+        scores, own = classes.probabilities[label], classes.labels == label
+        ours, others = scores[own], np.sort(scores[~own])
+        beaten = others.searchsorted(ours, "left").sum() + others.searchsorted(ours, "right").sum()
+        areas.append(beaten / (2 * len(ours) * max(len(others), 1)))
+    return sum(areas) / len(areas) if len(present) > 1 else None
+
+
+def _log_loss(classes: Classes) -> float:
+    from conjugant.arrays import log
+
+    own = classes.probabilities[classes.labels, range(len(classes.labels))]
+    return -log(own.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)).mean()
+
+
+def _on_both_splits(
+    name: str, heading: str, about: str, score: Callable[[Classes], float | None], *rest: Any
+) -> list[Metric]:
+    def on(split: Literal["validation", "test"]) -> Metric:
+        def compute(run: Trained) -> float | None:
+            classes = run.training_labels is not None and getattr(run, split)
+            return score(classes.classes) if classes and classes.classes else None
+
+        where = f"{about}, on the {split} split at the best epoch."
+        return replace(
+            Metric(f"{split}_{name}", f"{split} {heading}", where, compute, *rest), split=split
+        )
+
+    return [on("validation"), on("test")]
+
+
 _DECLARED = (
     Metric(
         "epochs",
         "epochs",
-        "Trial points, accepted or not.",
+        "Trial points, accepted or not; with mini-batches, shuffled passes.",
         _last("epoch"),
         EPOCHS,
         "lower",
@@ -110,7 +168,7 @@ _DECLARED = (
     Metric(
         "evaluations",
         "evaluations",
-        "Passes over the data: gradients and curvatures.",
+        "Passes over the data: gradients, curvatures and all else that is charged.",
         _last("evaluations"),
         NOT_NEGATIVE,
         "lower",
@@ -144,14 +202,18 @@ _DECLARED = (
     Metric(
         "seconds",
         "seconds",
-        "Its share of its block's time.",
+        "Its share of its block's processor time.",
         lambda run: run.seconds,
+        NOT_NEGATIVE,
+        "lower",
+        "ratio",
+        is_cost=True,
         indexed=True,
     ),
     Metric(
         "best_epoch",
         "best epoch",
-        "The first with the highest validation rate, or without classes the least error.",
+        "The epoch whose weights are kept; see `best_epoch_by`.",
         lambda run: run.best_epoch,
         EPOCHS,
         kind=int,
@@ -197,6 +259,41 @@ _DECLARED = (
         "lower",
         "ratio",
         "test",
+    ),
+    Metric(
+        "test_r2",
+        "test R²",
+        "The share of a regression's variance explained, on the test split at the best epoch.",
+        _r2,
+        (-math.inf, 1),
+        "higher",
+        split="test",
+        prominent=True,
+    ),
+    *_on_both_splits(
+        "balanced_rate",
+        "balanced",
+        "The mean of the classes' own rates",
+        _balanced_rate,
+        RATE,
+        "higher",
+    ),
+    *_on_both_splits(
+        "auc",
+        "AUC",
+        "The mean area under each class's ROC curve against the rest",
+        _auc,
+        RATE,
+        "higher",
+    ),
+    *_on_both_splits(
+        "log_loss",
+        "log loss",
+        "The mean of −log p of the right class",
+        _log_loss,
+        NOT_NEGATIVE,
+        "lower",
+        "ratio",
     ),
     Metric(
         "trivial_correct_rate",

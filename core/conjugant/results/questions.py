@@ -11,6 +11,7 @@ def _split_commas(texts: list[str]) -> list[str]:
 
 Words = Annotated[list[str], AfterValidator(_split_commas)]
 Points = Annotated[int | None, Field(ge=2, description="Thin each line to so many points.")]
+Cost = Literal["epochs", "evaluations", "seconds"]
 PlotKind = Literal["curves", "profiles", "summary", "ranks", "performance", "sensitivity", "trials"]
 
 
@@ -39,7 +40,7 @@ class AskComparison(Question):
 
 class AskCurves(AskGrouped):
     metric: str = Field(default="error", description="A column of the curves.")
-    x: Literal["epoch", "evaluations"] = "epoch"
+    x: Literal["epoch", "evaluations", "seconds"] = "epoch"
     center: Literal["mean", "median"] = "mean"
     points: Points = None
     max_runs: int | None = Field(
@@ -48,7 +49,7 @@ class AskCurves(AskGrouped):
 
 
 class AskProfiles(AskGrouped):
-    cost: Literal["epochs", "evaluations"] = "evaluations"
+    cost: Cost = "evaluations"
     target: float | None = Field(
         default=None,
         gt=0,

@@ -11,7 +11,7 @@ from conjugant.components.catalog import FAMILIES, Catalog
 from conjugant.components.parameters import LARGEST_INTEGER, real
 from conjugant.errors import InvalidInput, unknown
 from conjugant.spec.axes import ComponentAxis, component_axis, listed, seed_axis, value_axis
-from conjugant.spec.config import NUMERICS, Config, Size, block_key, flatten, resolve
+from conjugant.spec.config import NUMERICS, Config, block_key, flatten, resolve
 from conjugant.spec.identity import key_of
 from conjugant.spec.ranges import FIRST_TRIAL_SEED, Range, Tuning, read_range, sobol
 from conjugant.spec.settings import (
@@ -21,9 +21,10 @@ from conjugant.spec.settings import (
     MOST_RUNS,
     SETTINGS,
 )
+from conjugant.spec.size import Size
 from conjugant.text import LONGEST_NAME, check_name
 
-AXES = ("dataset", "dimension", "optimizer", "loss", "init", *list(SETTINGS)[1:])
+AXES = ("dataset", "dimension", "optimizer", "loss", "init", "schedule", *list(SETTINGS)[1:])
 MOST_ENTRIES = 1000  # in `include`, and in each `exclude`
 MOST_COMPARISONS = 5_000_000  # of a configuration with an exclusion
 OF_THE_PROBLEM = ("dataset", "dimension", "data_seed")

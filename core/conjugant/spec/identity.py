@@ -11,19 +11,22 @@ from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.config import Config, digest, uploaded_version
 from conjugant.spec.settings import SETTINGS
 
+# Families that earlier runs lack, each with the component that means "as before".
+ADDED_FAMILIES = {"schedule": {"name": "constant"}}
+
 
 def key_of(config: Config) -> str:
     """Stored runs are found by it."""
-    bare = _copy(config)
+    bare, as_before = _copy(config), ADDED_FAMILIES.items()
     for values, name, parameter in _settings(bare):
         if parameter.before and values[name] == parameter.before(config):
             del values[name]
-    return digest(bare)
+    return digest({key: value for key, value in bare.items() if (key, value) not in as_before})
 
 
 def filled(config: Config) -> Config:
     """A stored configuration, with the settings that have been added since at their old values."""
-    whole = _copy(config)
+    whole = _copy(ADDED_FAMILIES | config)
     for values, name, parameter in _settings(whole):
         if parameter.before and name not in values:
             values[name] = parameter.before(config)
@@ -34,7 +37,7 @@ def added_settings() -> set[str]:
     """Names all that `filled` can fill in."""
     owners = {"": SETTINGS, "uploaded.": Uploaded.parameters()}
     owners |= {f"{each.family}.{each.name}.": each.parameters() for each in BUILT_IN.components()}
-    return {
+    return ADDED_FAMILIES.keys() | {
         owner + name for owner, own in owners.items() for name, each in own.items() if each.before
     }
 
@@ -55,7 +58,7 @@ def with_current_numerics(config: Config) -> Config:
 
 
 def _copy(config: Config) -> Config:
-    return config | {family: dict(config[family]) for family in FAMILIES}
+    return config | {family: dict(config[family]) for family in FAMILIES if family in config}
 
 
 def _settings(config: Config) -> Iterator[tuple[Config, str, Parameter]]:
@@ -68,7 +71,7 @@ def _settings(config: Config) -> Iterator[tuple[Config, str, Parameter]]:
 def _built_in_parts(config: Config) -> Iterator[tuple[Config, type[Component]]]:
     if uploaded_version(config):
         yield config["dataset"], Uploaded
-    for family in FAMILIES:
+    for family in config.keys() & FAMILIES:
         component = BUILT_IN.families[family].get(config[family]["name"])
         if component and "version" not in config[family]:
             yield config[family], component

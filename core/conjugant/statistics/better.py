@@ -95,7 +95,8 @@ class Contests:
             # However early a run gave up, it counts as the horizon. A network can be right from
             # the start, at 0 epochs.
             limit = self.horizon(name)[self.index]
-            return np.log(np.maximum(np.where(self.capped(name), limit, values), 1))
+            least = 1 if metric.kind is int else LEAST_ERROR
+            return np.log(np.maximum(np.where(self.capped(name), limit, values), least))
         if metric.compared_as == "ratio":
             values = np.log(np.maximum(values, LEAST_ERROR))
         return self._with_diverged_worst(values, metric)

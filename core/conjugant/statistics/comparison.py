@@ -21,6 +21,7 @@ from conjugant.statistics.strict import check_choice, records
 from conjugant.statistics.table import RunTable, Settings, is_split_table
 
 SIDES: tuple[Literal["a", "b"], ...] = ("a", "b")
+CLEARLY_SLOWER = 1.25  # runs in blocks of other sizes differ by less
 
 
 def compare(
@@ -70,6 +71,7 @@ def compare(
         "unpaired": int((selected & table.finished & ~paired).sum()),
         "left_out": matching.left_out,
         "held_out": _held_out(matching, judged),
+        "costs_disagree": _costs_disagree(judged),
         "partial": bool((selected & ~table.finished).any()),
         "headline": "",
         "sentence": "",
@@ -156,6 +158,21 @@ def _across(problems: list[Row]) -> AcrossProblems:
     means = np.array([(each["a_mean"], each["b_mean"]) for each in judged]).reshape(-1, 2)
     scores = on_one_scale(means, [each["metric"] for each in judged])
     return signed_rank_tests([scores[:, 0] - scores[:, 1]])[0]
+
+
+def _costs_disagree(judged: Measured) -> dict[Literal["evaluations", "seconds"], float] | None:
+    """Whether a side that spends no more evaluations is clearly the slower one."""
+    pool = np.zeros(judged.pairs.count, int)
+    if not len(pool):
+        return None
+    passes, seconds = (
+        Measured(judged.table, judged.pairs, cost).test(pool, 1)
+        for cost in ("evaluations", "seconds")
+    )
+    count, low, high = passes["estimate"][0], seconds["low"][0], seconds["high"][0]
+    if (count <= 1 and low > CLEARLY_SLOWER) or (count >= 1 and high < 1 / CLEARLY_SLOWER):
+        return {"evaluations": float(count), "seconds": float(seconds["estimate"][0])}
+    return None
 
 
 def _held_out(matching: Matching, judged: Measured) -> Literal["resplit", "one split"] | None:

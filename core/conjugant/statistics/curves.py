@@ -17,7 +17,7 @@ from conjugant.statistics.strict import check_at_least, check_choice, plain
 from conjugant.statistics.table import Curve, CurveLoader, RunTable
 
 CURVE_METRICS = COLUMNS[1:]
-COST_OF_AXIS = {"epoch": "epochs", "evaluations": "evaluations"}
+COST_OF_AXIS = {"epoch": "epochs", "evaluations": "evaluations", "seconds": "seconds"}
 BANDS = {"mean": "95% interval", "median": "quartiles"}
 
 # A median needs all runs at once, so larger groups are read again for each stretch of the axis.
@@ -60,7 +60,11 @@ def mean_curves(
         rows = finished[:max_runs]
         if not len(rows):
             continue
-        grid = start + thin(int(spent[rows].max()) + 1 - start, points)
+        if x == "seconds":
+            epochs = len(thin(int(table.column("epochs")[rows].max()) + 1, points))
+            grid = np.linspace(spent[rows].max(), 0, epochs)[::-1]
+        else:
+            grid = start + thin(int(spent[rows].max()) + 1 - start, points)
         reader = _Reader(table, load, rows, metric, x)
         with np.errstate(over="ignore", invalid="ignore"):
             y, low, high = _mean(reader, grid) if center == "mean" else _median(reader, grid)
@@ -108,16 +112,17 @@ class _Reader:
         self.used = []
         curves = self.load(self.table.id[self.rows].tolist())
         for row, curve in zip(self.rows.tolist(), curves, strict=True):
-            if (values := self._sample(curve, grid)) is not None:
+            if (values := self._sample(row, curve, grid)) is not None:
                 self.used.append(row)
                 yield self.table.seed[row], values
 
-    def _sample(self, curve: Curve, grid: Array) -> Array | None:
+    def _sample(self, row: int, curve: Curve, grid: Array) -> Array | None:
         values = np.asarray(curve.get(self.metric, ()), dtype=float)
         finite = np.isfinite(values)
         if not finite.any():
             return None
-        latest = np.searchsorted(np.asarray(curve[self.x])[finite], grid, side="right") - 1
+        costs = self.table.costs_along(row, curve, COST_OF_AXIS[self.x])
+        latest = np.searchsorted(costs[finite], grid, side="right") - 1
         return values[finite][np.maximum(latest, 0)]
 
 

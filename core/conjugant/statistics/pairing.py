@@ -16,9 +16,17 @@ from conjugant.statistics.versions import newest
 MAX_CELLS = 50_000
 PAIRS_AT_ONCE = 100_000
 
+_OF_OUTPUT = ("output", "loss", "loss.alpha", "loss.beta")
 # Settings whose defaults depend on another, so that they may differ along with it.
 _FOLLOWERS = {
-    "dataset": ("dimension", "hidden", "activation", "init", "init.scale", "stop", "patience"),
+    "dataset": (
+        *("dimension", "hidden", "activation", "init", "init.scale", "stop", "patience"),
+        *("weight_decay", "best_epoch_by", *_OF_OUTPUT),
+    ),
+    "activation": ("init", "init.scale", *_OF_OUTPUT),
+    "output": _OF_OUTPUT,
+    "max_evaluations": ("max_epochs",),
+    "schedule": ("schedule.warmup",),
     "dimension": ("hidden",),
     "init": ("init.scale",),
     "stop": ("patience",),

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from conjugant.results.answers import Comparison, LeftOut, PooledTest, Row
+from conjugant.results.metrics import COSTS
 from conjugant.statistics.across import can_tell
 from conjugant.statistics.labels import (
     counted,
@@ -125,6 +126,12 @@ def _remarks(answer: Comparison, problems: list[Row]) -> Iterator[str]:
         )
     if overall["verdict"] in names:
         yield _reach(answer)
+    if ratios := answer["costs_disagree"]:
+        yield (
+            f"Evaluations and seconds disagree: {answer['a']} takes "
+            f"{number_text(ratios['evaluations'])} times the evaluations of {answer['b']}, but "
+            f"{number_text(ratios['seconds'])} times its seconds."
+        )
     yield from _on_budgets(answer, problems)
     if overall["a_diverged"] or overall["b_diverged"]:
         diverged = _runs_of_both(answer, overall["a_diverged"], overall["b_diverged"])
@@ -167,8 +174,9 @@ def p_relation(p: float) -> str:
 def _on_budgets(answer: Comparison, problems: list[Row]) -> Iterator[str]:
     def budget(some: list[Row]) -> str:
         horizons = [each["horizon"] for each in some]
-        span = " to ".join(dict.fromkeys(f"{each:,.0f}" for each in (min(horizons), max(horizons))))
-        unit = "epochs" if some[0]["metric"] == "epochs" else "evaluations"
+        unit = some[0]["metric"] if some[0]["metric"] in COSTS else "evaluations"
+        text = number_text if unit == "seconds" else "{:,.0f}".format
+        span = " to ".join(dict.fromkeys(map(text, (min(horizons), max(horizons)))))
         return f"the budget that both had, {span} {unit}"
 
     if unsolved := [each for each in problems if each["none_solved"]]:

@@ -96,5 +96,5 @@ def _first_crossings(
         reached = curve["correct_rate"] >= target - 1e-12
         if reached.any():
             solved[row] = True
-            spent[row] = curve["epoch" if cost == "epochs" else cost][reached.argmax()]
+            spent[row] = table.costs_along(row, curve, cost)[reached.argmax()]
     return counted, solved, spent

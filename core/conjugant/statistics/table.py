@@ -161,14 +161,26 @@ class RunTable:
         return sorted({sweep for each in ids.tolist() for sweep in self.sweeps.get(each, ())})
 
     def budget(self, cost: str) -> Array:
-        """What each run's whole budget of epochs costs, or would have cost at its own pace."""
+        """What each run's whole budget costs, or would have cost at its own pace."""
         allowed = self.setting("max_epochs").astype(float)
-        if cost == "epochs":
-            return allowed
-        # One evaluation comes before the first epoch.
+        most = np.nan_to_num(self.setting("max_evaluations").astype(float), nan=np.inf)
         epochs, evaluations = self.column("epochs"), self.column("evaluations")
-        pace = np.maximum((evaluations - 1) / np.maximum(epochs, 1), 1)
-        return evaluations + pace * (allowed - epochs)
+        # Without mini-batches, one evaluation comes before the first epoch.
+        first = np.isnan(self.setting("batch_size").astype(float))
+        pace = np.maximum((evaluations - first) / np.maximum(epochs, 1), 1)
+        if cost == "epochs":
+            return np.fmin(allowed, epochs + (most - evaluations) / pace)
+        passes = np.minimum(evaluations + pace * (allowed - epochs), most)
+        if cost == "seconds":
+            return self.column(cost) * passes / np.maximum(evaluations, 1)
+        return passes
+
+    def costs_along(self, row: int, curve: Curve, cost: str) -> Array:
+        """A run's cost at each epoch. Its seconds are spread evenly over its evaluations."""
+        if cost != "seconds":
+            return np.asarray(curve["epoch" if cost == "epochs" else cost])
+        passes = np.asarray(curve["evaluations"])
+        return passes / max(passes[-1], 1) * self.column(cost)[row]
 
     def watched(self, cost: str) -> Array:
         """For each run, the greatest cost up to which all runs of its configuration were seen."""
@@ -177,7 +189,8 @@ class RunTable:
             seen, projected = np.full((2, len(self.configs)), np.nan)
             np.fmin.at(seen, self.config_index[cut], spent[cut])
             np.fmax.at(projected, self.config_index, np.fmax(self.budget(cost), spent))
-            watched = np.floor(np.where(np.isnan(seen), projected, seen))
+            limit = np.where(np.isnan(seen), projected, seen)
+            watched = np.floor(limit) if METRICS[cost].kind is int else limit
             self._columns[key] = watched[self.config_index]
         return self._columns[key]
 

@@ -20,12 +20,11 @@ def infer_task(cells: Cells) -> Task:
     if (values != np.rint(values)).any():
         if len(values) > min(FEW_CATEGORIES, rows / 2):
             return "regression"
-    elif len(values) > 100 or (len(values) > 20 and float(np.median(counts)) < 5):
+    elif (task := whole_numbers_task(values, counts)) != "classification":
         if numeric_identifier(cells.name, cells.position, numbers)[0]:
             raise _like_an_identifier(cells)
-        # Classes are numbered without gaps, or else are few.
-        if len(values) > 100 and np.ptp(values) >= len(values):
-            return "regression"
+        if task:
+            return task
         raise InvalidInput(
             f"column {name} has {len(values):,} different whole numbers from {values[0]:g} to "
             f"{values[-1]:g}, which may be classes or amounts; set task to classification or "
@@ -35,6 +34,14 @@ def infer_task(cells: Cells) -> Task:
     if cells.distinct > max(rows / 2, 20):
         raise _like_an_identifier(cells)
     return "classification"
+
+
+def whole_numbers_task(values: Array, counts: Array) -> Task | None:
+    """From the distinct values and their counts, or None if they may be either."""
+    if len(values) <= 20 or (len(values) <= 100 and float(np.median(counts)) >= 5):
+        return "classification"
+    # Classes are numbered without gaps, or else are few.
+    return "regression" if len(values) > 100 and np.ptp(values) >= len(values) else None
 
 
 def _like_an_identifier(cells: Cells) -> InvalidInput:

@@ -14,21 +14,31 @@ from conjugant.datasets.base import Data, Split
 from conjugant.network.layers import split_layers
 from conjugant.network.model import Model
 from conjugant.network.outputs import OUTPUTS
-from conjugant.optimizers.base import Optimizer
 from conjugant.results.curves import COLUMNS, to_single
 from conjugant.results.metrics import Baseline
-from conjugant.spec.config import EPOCH_BYTES, Config, Size, size_of
+from conjugant.spec.config import Config
+from conjugant.spec.size import EPOCH_BYTES, Size, size_of
+from conjugant.training.batches import Batches
+from conjugant.training.epochs import Budget, Stepper
 from conjugant.training.loop import Ending, Stopping, train_block
 from conjugant.training.measuring import TrainedRun
 from conjugant.training.nearest_neighbour import nearest_neighbour
-from conjugant.training.network_objective import NetworkObjective
+from conjugant.training.network_objective import (
+    EVALUATIONS,
+    SQUARES,
+    VALIDATION_SQUARES,
+    NetworkObjective,
+)
 from conjugant.training.result import Result
 from conjugant.training.returned import one_a_run
 from conjugant.training.scoring import Architecture, Scorer
+from conjugant.training.seeding import DATA_STREAM, WEIGHT_STREAM, generator
 
-DATA_STREAM, WEIGHT_STREAM = 0, 1
 BLOCK_BYTES = 30 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
 SHARED_DATA_BYTES = 2**20  # larger data is never copied for each run of a block
+# What is touched once an epoch or less must fit the memory, but not the cache: curves, and the
+# whole splits of a run on mini-batches. It counts for so many times less.
+SELDOM = 8
 # NumPy copies rows shorter than this through a buffer when it broadcasts, at twice the cost.
 BUFFERED_ITEMS = 1024
 RECENT_BYTES, MOST_RECENT = 128 * 2**20, 2000
@@ -46,11 +56,6 @@ class Run:
     @property
     def data_seed(self) -> int:
         return self.seed if self.config["data_seed"] is None else self.config["data_seed"]
-
-
-def generator(seed: int, stream: int) -> np.random.Generator:
-    """A seed gives the same data and initial weights under every optimizer and loss."""
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(stream,)))
 
 
 def data_key(run: Run) -> Hashable:
@@ -84,10 +89,10 @@ def initial_weights(run: Run, size: Size, catalog: Catalog) -> Array:
 def train_runs(runs: Sequence[Run], catalog: Catalog) -> Iterator[tuple[int, Result]]:
     """Train runs of one block key in blocks of bounded memory. Yields each with its position."""
     size = size_of(runs[0].config, catalog)
-    shares_data = size.data_bytes > SHARED_DATA_BYTES
-    run_bytes = size.working_bytes(runs[0].config) + (0 if shares_data else size.data_bytes)
-    # Curves are seldom touched: they must fit the memory, but need not fit the cache.
-    run_bytes += EPOCH_BYTES * runs[0].config["max_epochs"] // 8
+    data_bytes = size.data_bytes // (SELDOM if size.batch else 1)
+    shares_data = data_bytes > SHARED_DATA_BYTES
+    run_bytes = size.working_bytes(runs[0].config) + (0 if shares_data else data_bytes)
+    run_bytes += (EPOCH_BYTES * runs[0].config["max_epochs"] + size.measuring_bytes) // SELDOM
     groups = defaultdict(list)
     for position, run in enumerate(runs):
         groups[data_key(run) if shares_data else None].append(position)
@@ -99,53 +104,53 @@ def train_runs(runs: Sequence[Run], catalog: Catalog) -> Iterator[tuple[int, Res
             data = [data_for(run, catalog) for run in block]
             weights = np.array([initial_weights(run, size, catalog) for run in block])
             baselines = [_baseline(run, catalog) for run in block] if size.shape.test else None
-            configs = [run.config for run in block]
-            results = train_together(configs, data, weights, size, catalog, baselines)
+            results = train_together(block, data, weights, size, catalog, baselines)
             yield from zip(positions, results, strict=True)
 
 
-def assemble(
-    configs: Sequence[Config], data: Sequence[Data], size: Size, catalog: Catalog
-) -> tuple[NetworkObjective, Optimizer]:
-    first = configs[0]
-    optimizer, loss = (
+def assemble(runs: Sequence[Run], data: Sequence[Data], size: Size, catalog: Catalog) -> Stepper:
+    configs, seeds, first = [run.config for run in runs], [run.seed for run in runs], runs[0].config
+    optimizer, loss, schedule = (
         catalog.find(family, first[family]["name"]).for_block([c[family] for c in configs], axes)
-        for family, axes in (("optimizer", 2), ("loss", 3))
+        for family, axes in (("optimizer", 2), ("loss", 3), ("schedule", 2))
     )
     single = first["precision"] == "single" and not optimizer.needs_double()
-    dtype, activation = "float32" if single else "float64", first["activation"]
-    architecture = Architecture(size.layers, activation, OUTPUTS[activation], dtype)
+    dtype, balanced = "float32" if single else "float64", first["class_weight"] == "balanced"
+    architecture = Architecture(size.layers, first["activation"], OUTPUTS[first["output"]], dtype)
     training = [each.train for each in data]
     validating = [each.validation for each in data if each.validation]
-    train = Scorer(architecture, training, training)
-    validation = Scorer(architecture, validating, training, True) if validating else None
+    train = Scorer(architecture, training, training, bool(size.batch), balanced)
+    validation = Scorer(architecture, validating, training, True, balanced) if validating else None
     if (offset := optimizer.slope_offset()) is not None:
         offset = one_a_run(offset, len(configs), optimizer, "slope_offset", shared=True)
-    return NetworkObjective(loss, train, validation, offset), optimizer
+    decay = np.array([[config["weight_decay"]] for config in configs], float)
+    measured = objective = NetworkObjective(loss, train, validation, seeds, decay, offset)
+    if batches := Batches(train, training, seeds, size.batch) if size.batch else None:
+        objective = NetworkObjective(loss, batches.scorer, None, seeds, decay, offset)
+    budget = Budget(first["max_epochs"], first["max_evaluations"])
+    return Stepper(optimizer, schedule, budget, measured, objective, batches)
 
 
 def train_together(
-    configs: Sequence[Config],
+    runs: Sequence[Run],
     data: Sequence[Data],
     weights: Array,
     size: Size,
     catalog: Catalog,
     baselines: Sequence[Baseline | None] | None = None,
 ) -> list[Result]:
-    """Train one block, with a configuration, data and a row of weights for each run."""
-    first = configs[0]
-    stopping = Stopping(first["stop"], first["max_epochs"], first["patience"])
+    """Train one block, with data and a row of weights for each run."""
+    first = runs[0].config
+    by_rate = first["best_epoch_by"] == "rate" and size.shape.classified
+    stopping = Stopping(first["stop"], first["patience"], by_rate)
     # Overflow is no fault here: it is a refused step or a diverged run.
     with np.errstate(all="ignore"):
         np.setbufsize(BUFFERED_ITEMS)  # until the end of this `with`
-        objective, optimizer = assemble(configs, data, size, catalog)
-        endings = sorted(
-            train_block(objective, optimizer, weights, stopping), key=lambda e: e.index
-        )
+        stepper = assemble(runs, data, size, catalog)
+        endings = sorted(train_block(stepper, weights, stopping), key=lambda ending: ending.index)
+        train = stepper.measured.train
         return [
-            _result(
-                ending, first, each, size, objective.train, baselines[at] if baselines else None
-            )
+            _result(ending, first, each, size, train, baselines[at] if baselines else None)
             for at, (ending, each) in enumerate(zip(endings, data, strict=True))
         ]
 
@@ -154,8 +159,11 @@ def _result(
     ending: Ending, config: Config, data: Data, size: Size, train: Scorer, baseline: Baseline | None
 ) -> Result:
     history = ending.history
+    if not train.classified:  # in the units of the user's own targets
+        history[[SQUARES, VALIDATION_SQUARES]] *= data.scale * data.scale
+    passes = np.ceil(history[EVALUATIONS]).astype(np.int64)
     rounded = to_single(history) if config["precision"] == "single" else history
-    curve = {"epoch": np.arange(history.shape[1]), "evaluations": history[0].astype(np.int64)}
+    curve = {"epoch": np.arange(history.shape[1]), "evaluations": passes}
     for row, name in islice(enumerate(COLUMNS), 1, None):
         is_rate = name.endswith("rate")
         if (data.validation or "validation" not in name) and (train.classified or not is_rate):
@@ -168,10 +176,17 @@ def _result(
         curve, ending.seconds, ending.best_epoch, baseline, data, ending.weights, scorer
     )
     classes = data.classes
-    if classes is None and data.train.targets is None:
+    if classes is None and (data.train.targets is None or config["output"] == "softmax"):
         classes = tuple(range(max(2, size.layers[-1])))
-    weights = split_layers(ending.weights, size.layers)
     model = Model(
-        weights, config["activation"], train.architecture.dtype, classes, data.preparation
+        split_layers(ending.weights, size.layers),
+        config["activation"],
+        train.architecture.dtype,
+        classes,
+        data.preparation,
+        data.scale,
+        data.shift,
+        config["output"],
+        flat=classes is None and data.preparation is not None,
     )
     return Result(ending.outcome, curve, model, run.metrics())

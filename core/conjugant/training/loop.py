@@ -2,26 +2,27 @@
 
 import operator
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 
 from conjugant.arrays import Array, Column, Mask, PerRun, Survivors, dot, fused, some, total
-from conjugant.compiled.cache import clock
-from conjugant.optimizers.base import Optimizer
+from conjugant.compiled.clock import WORK_CLOCK
 from conjugant.optimizers.objective import Point
 from conjugant.results.curves import COLUMNS
+from conjugant.training.epochs import Stepper
 from conjugant.training.network_objective import (
     CORRECT,
     EVALUATIONS,
     LARGEST_ERROR,
+    SQUARES,
     VALIDATION_CORRECT,
     VALIDATION_SQUARES,
+    WEIGHED_VALIDATION_SQUARES,
     NetworkObjective,
 )
-from conjugant.training.returned import check_state, marks, shaped
+from conjugant.training.returned import marks
 
 IDLE_EPOCHS = 10  # a run has stalled when so many proposals in a row change no weight
 FILED_EVERY = 256  # epochs
@@ -31,8 +32,8 @@ LONGEST_WEIGHTS = 1e30  # within float32's range, so both precisions diverge ali
 @dataclass(frozen=True)
 class Stopping:
     rule: str
-    max_epochs: int
     patience: int
+    best_by_rate: bool
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,12 @@ class Progress(PerRun):
         self.best_error = np.full(runs, np.inf)
         self.last_gain = np.zeros(runs, int)
 
-    def validate(self, epoch: int, here: Point, classified: bool) -> None:
-        """The best epoch is the first with the highest rate, or without classes the least error."""
-        error, rate = here.measures[:, VALIDATION_SQUARES], here.measures[:, VALIDATION_CORRECT]
+    def validate(self, epoch: int, here: Point, by_rate: bool) -> None:
+        """The best epoch is the first with the highest rate, or else with the least error."""
+        error = here.measures[:, WEIGHED_VALIDATION_SQUARES]
+        rate = here.measures[:, VALIDATION_CORRECT]
         lower, higher = error < self.best_error, rate > self.best_rate
-        best = higher if classified else lower
+        best = higher if by_rate else lower
         self.best_weights[best], self.best_epoch[best] = here.weights[best], epoch
         self.best_error[lower], self.best_rate[higher] = error[lower], rate[higher]
         self.last_gain[lower | higher] = epoch
@@ -89,43 +91,39 @@ class History:
         self.recent = []
 
 
-def train_block(
-    objective: NetworkObjective, optimizer: Optimizer, weights: Array, stopping: Stopping
-) -> Iterator[Ending]:
+def train_block(stepper: Stepper, weights: Array, stopping: Stopping) -> Iterator[Ending]:
     """Advance all runs in lock step, and hand out each as it ends."""
-    started, seconds = clock(), 0.0
-    progress, history, loss = Progress(weights), History(len(weights)), objective.loss
-    here = objective.evaluate(weights)
-    optimizer.start(here)
+    clock, seconds = WORK_CLOCK.now(), 0.0
+    progress, history = Progress(weights), History(len(weights))
+    loss, validated = stepper.measured.loss, stepper.measured.validation is not None
+    scales, here = _curve_scales(stepper.measured), stepper.start(weights)
 
-    for epoch in range(stopping.max_epochs + 1):
-        here.measures[:, EVALUATIONS, None] = objective.evaluations
+    for epoch in range(stepper.budget.epochs + 1):
+        here.measures[:, EVALUATIONS, None] = stepper.objective.work
         history.recent.append(here.measures)
-        if objective.validation:
-            progress.validate(epoch, here, objective.validation.classified)
+        if validated:
+            progress.validate(epoch, here, stopping.best_by_rate)
 
-        if reasons := _reasons_to_end(epoch, here, progress, stopping, objective):
+        if reasons := _reasons_to_end(epoch, here, progress, stopping, stepper):
             ended = reduce(operator.or_, reasons.values())
             # The block's time is shared evenly by the runs that were in it.
-            seconds += (clock() - started) / len(ended)
+            seconds += (WORK_CLOCK.now() - clock) / len(ended)
             history.file(progress.index)
             for row in np.flatnonzero(ended):
-                index, validated = int(progress.index[row]), objective.validation is not None
+                index = int(progress.index[row])
                 yield Ending(
                     index,
                     next(outcome for outcome, reached in reasons.items() if reached[row]),
-                    (history.table[index, : epoch + 1] / objective.curve_scales).T.copy(),
+                    (history.table[index, : epoch + 1] / scales).T.copy(),
                     (progress.best_weights if validated else here.weights)[row].copy(),
                     int(progress.best_epoch[row]) if validated else None,
                     seconds,
                 )
             if ended.all():
                 return
-            started, survivors = clock(), Survivors(ended)
-            for method in (optimizer, loss):
-                check_state(method, len(ended))
-            objective.keep(survivors)
-            for part in (optimizer, here, progress):
+            clock, survivors = WORK_CLOCK.now(), Survivors(ended)
+            stepper.keep(survivors)
+            for part in (here, progress):
                 part.keep_rows(survivors.rows)
         elif len(history.recent) == FILED_EVERY:
             history.file(progress.index)
@@ -133,43 +131,45 @@ def train_block(
         changed = loss.adapt(epoch, here.measures[:, LARGEST_ERROR, None, None])
         if changed is not False and some(changed := marks(changed, len(here.value), loss, "adapt")):
             changed = np.broadcast_to(changed, len(here.value))
-            here = _restart(objective, optimizer, here, changed)
+            here = stepper.restart(here, changed)
             progress.idle_epochs[changed] = 0
-        here = _step(objective, optimizer, here, progress)
+        trial, refused = stepper.epoch(here)
+        progress.idle_epochs, progress.runaway = _inspect(
+            trial.weights, here.weights, refused, progress.idle_epochs
+        )
+        if some(refused):
+            trial.take_rows(here, refused)
+        here = trial
+
+
+def _curve_scales(objective: NetworkObjective) -> Array:
+    """What turns the sums among the measures into a curve's passes, means and rates."""
+    scales = np.ones(len(COLUMNS))
+    scales[EVALUATIONS] = objective.network.patterns
+    for column, scorer in ((SQUARES, objective.train), (VALIDATION_SQUARES, objective.validation)):
+        if scorer:
+            scales[column : column + 2] = scorer.targets[0].size, scorer.network.patterns
+    return scales
 
 
 def _reasons_to_end(
-    epoch: int, here: Point, progress: Progress, stopping: Stopping, objective: NetworkObjective
+    epoch: int, here: Point, progress: Progress, stopping: Stopping, stepper: Stepper
 ) -> dict[str, Mask]:
     """Each outcome that some runs have reached, with those runs. Of several, the first counts."""
+    loss, patterns = stepper.measured.loss, stepper.measured.network.patterns
     reasons = {"diverged": (progress.runaway | ~np.isfinite(here.value))[:, 0]}
     if stopping.rule == "solved":
-        reasons["solved"] = here.measures[:, CORRECT] == objective.network.patterns
+        reasons["solved"] = here.measures[:, CORRECT] == patterns
     if stopping.rule == "validation":
         reasons["stopped"] = progress.last_gain <= epoch - stopping.patience
     if some(progress.idle_epochs):
-        settled = marks(objective.loss.settled(), len(here.value), objective.loss, "settled")
+        settled = marks(loss.settled(), len(here.value), loss, "settled")
         reasons["stalled"] = (progress.idle_epochs[:, 0] >= IDLE_EPOCHS) & settled
-    if epoch == stopping.max_epochs:
+    if epoch == stepper.budget.epochs:
         reasons["budget"] = np.ones(len(here.value), bool)
+    elif stepper.budget.evaluations:
+        reasons["budget"] = stepper.objective.work[:, 0] >= stepper.budget.evaluations * patterns
     return {outcome: reached for outcome, reached in reasons.items() if some(reached)}
-
-
-def _step(
-    objective: NetworkObjective, optimizer: Optimizer, here: Point, progress: Progress
-) -> Point:
-    weights = shaped(optimizer.propose(here, objective), here.weights.shape, optimizer, "propose")
-    if weights is here.weights:
-        raise ValueError(f"{optimizer.name}'s `propose` must return a new array")
-    trial = objective.evaluate(weights)
-    accepted = marks(optimizer.accept(here, trial), len(weights), optimizer, "accept")
-    refused = np.logical_not([accepted] if isinstance(accepted, bool) else accepted)
-    progress.idle_epochs, progress.runaway = _inspect(
-        trial.weights, here.weights, refused, progress.idle_epochs
-    )
-    if some(refused):
-        trial.take_rows(here, refused)
-    return trial
 
 
 @fused
@@ -179,15 +179,3 @@ def _inspect(tried: Array, before: Array, refused: Mask, idle: Column) -> tuple[
     # A refused trial may lie anywhere, but a NaN in it means that the optimizer is lost.
     runaway = np.isnan(squares) | (~refused & (squares > LONGEST_WEIGHTS**2))
     return np.where(total(tried != before) > 0, 0, idle + 1), runaway
-
-
-def _restart(
-    objective: NetworkObjective, optimizer: Optimizer, here: Point, changed: Mask
-) -> Point:
-    """Renew value, gradient and optimizer state where the loss has changed."""
-    here = objective.evaluate(here.weights, changed[:, None])
-    fresh = optimizer if changed.all() else copy(optimizer)
-    fresh.start(here)
-    if fresh is not optimizer:
-        optimizer.take_rows(fresh, changed)
-    return here

@@ -4,9 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from conjugant.arrays import Array
 from conjugant.datasets.base import Data, Split
-from conjugant.results.metrics import METRICS, Baseline, Scored
+from conjugant.network.outputs import predicted
+from conjugant.results.metrics import METRICS, Baseline, Classes, Scored
 from conjugant.training.scoring import Scorer
 
 
@@ -34,9 +37,17 @@ class TrainedRun:
         return self._scored(self.data.test) if self.data.test else None
 
     def _scored(self, split: Split) -> Scored:
-        fit, correct, _ = self.scorer(split).score(self.weights[None])
-        rate = None if split.labels is None else correct.item() / len(split.labels)
-        return Scored(fit.outputs[0], fit.errors[0], split.labels, rate)
+        scorer = self.scorer(split)
+        fit, correct, _ = scorer.score(self.weights[None], keep_net=True)
+        outputs, errors, labels = fit.outputs[0], fit.errors[0], split.labels
+        if labels is None:
+            return Scored(scorer.targets[0] * self.data.scale, errors * self.data.scale)
+        assert fit.net is not None
+        classes = None
+        if np.isfinite(outputs).all():
+            guesses = predicted(fit.net[0], outputs, scorer.thresholds[0])
+            classes = Classes(labels.astype(int), guesses, scorer.output.probabilities(outputs))
+        return Scored(scorer.targets[0], errors, labels, correct.item() / len(labels), classes)
 
     def metrics(self) -> dict[str, float | None]:
         return {name: metric.of(self) for name, metric in METRICS.items()}

@@ -1,10 +1,9 @@
 """Checks on what a method returns, since NumPy would broadcast a wrong shape over the block."""
 
+from functools import partial
 from typing import Any
 
-import numpy as np
-
-from conjugant.arrays import Array, Mask
+from conjugant.arrays import Array, Mask, each_array
 from conjugant.components.base import Component
 
 
@@ -35,12 +34,16 @@ def marks(values: Any, runs: int, method: Component, what: str) -> Mask | bool:
 
 def check_state(method: Component, runs: int) -> None:
     """Rows are dropped from every array that a method keeps, so each needs one for each run."""
-    for name, item in vars(method).items():
-        if isinstance(item, np.ndarray) and item.shape[:1] != (runs,):
+
+    def check(name: str, array: Array) -> None:
+        if array.shape[:1] != (runs,):
             raise ValueError(
-                f"{method.name}'s `{name}` has shape {item.shape}, and should have one row for "
+                f"{method.name}'s `{name}` has shape {array.shape}, and should have one row for "
                 f"each of its {runs} runs"
             )
+
+    for name, item in vars(method).items():
+        each_array(partial(check, name), item)
 
 
 def _fault(method: Component, what: str, wanted: str, values: Any) -> ValueError:

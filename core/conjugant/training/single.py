@@ -1,8 +1,8 @@
 """`conjugant.train`: one run on arrays, with no server, Ray or database."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,11 +17,13 @@ from conjugant.network.outputs import OUTPUTS
 from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.grid import expand
 from conjugant.spec.plain import plain
+from conjugant.spec.settings import SETTINGS
 from conjugant.training.blocks import Run, initial_weights, train_together
+from conjugant.training.given_arrays import as_data
 from conjugant.training.result import Result
 
 Choice = str | type[Component] | Mapping[str, Any]
-TRAIN_SETTINGS = {"hidden", "activation", "init", "max_epochs", "stop", "patience", "precision"}
+TRAIN_SETTINGS = {*SETTINGS, "init", "schedule"} - {"dimension", "data_seed"}
 
 
 def train(
@@ -29,7 +31,8 @@ def train(
     targets: Any,
     *,
     optimizer: Choice = "scg",
-    loss: Choice = "exponential",
+    loss: Choice | None = None,
+    task: Literal["classification", "regression"] | None = None,
     weights: Sequence[Any] | None = None,
     validation: tuple[Any, Any] | None = None,
     test: tuple[Any, Any] | None = None,
@@ -38,24 +41,26 @@ def train(
 ) -> Result:
     """Train one network.
 
-    `inputs` has one row a pattern. `targets` is a label for each, or a matrix of target outputs.
-    `validation` and `test` are further pairs of the two. `optimizer` and `loss` are written as in
-    a spec, with a class of your own allowed for the name. `settings` are the spec's `hidden`,
-    `activation`, `init`, `max_epochs`, `stop`, `patience` and `precision`. `weights` replaces the
-    initial ones: one matrix a layer, one row a unit, incoming weights and then the bias.
+    `inputs` has one row a pattern. `targets` is a label or a number for each, or a matrix of target
+    outputs; `task` says which, where whole numbers could be either. `validation` and `test` are
+    further pairs of the two. `optimizer` and `loss` are written as in a spec, with a class of your
+    own allowed for the name. `settings` are the spec's, such as `hidden`, `activation`, `output`,
+    `batch_size` and `max_epochs`. `weights` replaces the initial ones: one matrix a layer, one row
+    a unit, incoming weights and then the bias.
 
     >>> result = train([[0, 0], [0, 1], [1, 0], [1, 1]], ["even", "odd", "odd", "even"], hidden=4)
     >>> result.outcome, result.predict([[1, 0]]).tolist()
     ('solved', ['odd'])
     """
     for key in settings.keys() - TRAIN_SETTINGS:
-        raise unknown(
-            "setting", key, (*TRAIN_SETTINGS, "seed", "weights", "validation", "test"), key
-        )
-    data = _as_data(inputs, targets, validation, test)
-    own = [_dataset_of(data)]
+        others = ("seed", "task", "weights", "validation", "test")
+        raise unknown("setting", key, (*TRAIN_SETTINGS, *others), key)
+    data = as_data(inputs, targets, validation, test, task)
+    own = [_dataset_of(data, settings)]
     spec = settings | {"dataset": own[0].name, "seeds": [seed]}
     for family, choice in (("optimizer", optimizer), ("loss", loss)):
+        if choice is None:
+            continue
         spec[family] = written = dict(choice) if isinstance(choice, Mapping) else {"name": choice}
         if isinstance(kind := written.get("name"), type) and issubclass(kind, Component):
             own.append(kind)
@@ -65,109 +70,74 @@ def train(
         spec.setdefault("hidden", "x".join(str(len(layer)) for layer in weights[:-1]) or 0)
 
     catalog = BUILT_IN.extended([*load_plugins(), *own])
-    cell, *others = expand(plain(spec), catalog).cells
-    if others:
+    cell, *more = expand(plain(spec), catalog).cells
+    if more:
         raise InvalidInput('train makes one run, and a list is a sweep; two layers are "16x8"')
-    scale, shift = 1.0, 0.0
-    if catalog.find("loss", cell.config["loss"]["name"]).needs_classes:
-        data, scale, shift = _recoded(data, OUTPUTS[cell.config["activation"]].low)
-    _check_reach(data.train, cell.config["activation"])
+    run, output = Run(cell.config, seed), cell.config["output"]
+    if data.train.labels is None:
+        # Given weights, and a linear network's closed forms, refer to the targets as they are.
+        if output == "linear" and weights is None and cell.config["activation"] != "linear":
+            data = _standardised(data)
+    elif output == "softmax":
+        data = replace(data, classes=data.classes or _column_classes(data.train))
+    elif catalog.find("loss", cell.config["loss"]["name"]).needs_classes:
+        data = _recoded(data, OUTPUTS[output].low)
+    _check_reach(data.train, output)
     if weights is None:
-        flat = initial_weights(Run(cell.config, cell.seeds[0]), cell.size, catalog)
+        flat = initial_weights(run, cell.size, catalog)
     elif [layer.shape for layer in weights] == layer_shapes(cell.size.layers):
         flat = np.concatenate([layer.ravel() for layer in weights])
     else:
         raise InvalidInput(f"should have shapes {layer_shapes(cell.size.layers)}", "weights")
-    [result] = train_together([cell.config], [data], flat[None], cell.size, catalog)
-    return replace(result, model=replace(result.model, scale=scale, shift=shift))
+    [result] = train_together([run], [data], flat[None], cell.size, catalog)
+    return replace(result, model=replace(result.model, flat=np.ndim(targets) == 1))
 
 
-def _recoded(data: Data, low: float) -> tuple[Data, float, float]:
-    """Two-valued targets at the ends of the outputs' range, where a loss on classes expects them.
+def _column_classes(split: Split) -> tuple[Any, ...]:
+    """What a matrix of targets calls its classes: one column's two values, or else the columns."""
+    targets = np.asarray(split.targets)
+    return tuple(np.unique(targets).tolist() if targets.shape[1] == 1 else range(targets.shape[1]))
 
-    The scale and shift lead back to the user's own two values.
-    """
+
+def _with_targets(data: Data, change: Callable[[Array], Array], scale: float, shift: Any) -> Data:
+    """`scale` and `shift` lead back to the user's own values."""
+    train, validation, test = (
+        split and replace(split, targets=change(np.asarray(split.targets)))
+        for split in (data.train, data.validation, data.test)
+    )
+    assert train is not None
+    return Data(train, validation, test, scale=scale, shift=shift)
+
+
+def _standardised(data: Data) -> Data:
+    """One scale for all columns, so that each keeps its part in the loss."""
+    targets = np.asarray(data.train.targets)
+    means, scale = targets.mean(axis=0), float(np.sqrt(targets.var(axis=0).mean())) or 1.0
+    return _with_targets(data, lambda each: (each - means) / scale, scale, tuple(means.tolist()))
+
+
+def _recoded(data: Data, low: float) -> Data:
+    """Two-valued targets at the ends of the outputs' range, as a loss on classes expects."""
     if data.train.targets is None:
-        return data, 1.0, 0.0
+        return data
     least, most = float(data.train.targets.min()), float(data.train.targets.max())
     scale = (most - least) / (1 - low)
-
-    def recode(split: Split) -> Split:
-        return replace(split, targets=np.where(np.asarray(split.targets) == most, 1.0, low))
-
-    validation, test = (split and recode(split) for split in (data.validation, data.test))
-    return Data(recode(data.train), validation, test), scale, most - scale
+    return _with_targets(data, lambda each: np.where(each == most, 1.0, low), scale, most - scale)
 
 
-def _check_reach(split: Split, activation: str) -> None:
-    low = OUTPUTS[activation].low
-    if activation == "linear" or split.targets is None:
+def _check_reach(split: Split, output: str) -> None:
+    low = OUTPUTS[output].low
+    if output in ("linear", "softmax") or split.targets is None:
         return
     if split.targets.min() < low or split.targets.max() > 1:
         raise InvalidInput(
-            f"lie outside {low:g} to 1, where {activation} outputs cannot go; rescale them, "
-            'or use activation="linear" with loss="least_squares"',
+            f"lie outside {low:g} to 1, where {output} outputs cannot go; rescale them, "
+            'or use output="linear"',
             "targets",
         )
 
 
-def _as_data(inputs: Any, targets: Any, validation: Any, test: Any) -> Data:
-    classes = _classes(np.asarray(targets)) if np.ndim(targets) == 1 else None
-    train = _as_split(inputs, targets, classes, "")
-    others = []
-    for name, pair in (("validation", validation), ("test", test)):
-        split = None if pair is None else _as_split(pair[0], pair[1], classes, f"{name} ", train)
-        if split and split.inputs.shape[1] != train.inputs.shape[1]:
-            raise InvalidInput("has other columns than the training inputs", name)
-        others.append(split)
-    return Data(train, others[0], others[1], classes=classes)
-
-
-def _classes(labels: Array) -> tuple[Any, ...]:
-    if labels.dtype.kind == "f" and np.any(labels != np.round(labels)):
-        message = "are continuous or missing; for regression pass a column, `targets[:, None]`"
-        raise InvalidInput(message, "targets")
-    try:
-        classes = tuple(np.unique(labels).tolist())
-    except TypeError:
-        raise InvalidInput("mix kinds of labels, or some are missing", "targets") from None
-    if len(classes) < 2:
-        raise InvalidInput("need at least two classes", "targets")
-    return classes
-
-
-def _as_split(
-    inputs: Any, targets: Any, classes: tuple[Any, ...] | None, name: str, like: Split | None = None
-) -> Split:
-    matrix, field = as_matrix(inputs, f"{name}inputs"), f"{name}targets"
-    if np.shape(targets)[:1] != (len(matrix),):
-        raise InvalidInput(f"should have {len(matrix)} rows, as the inputs do", field)
-    if classes is not None:
-        numbers = {label: number for number, label in enumerate(classes)}
-        try:
-            return Split(matrix, np.array([numbers[each] for each in np.asarray(targets).tolist()]))
-        except (KeyError, TypeError) as error:
-            raise InvalidInput(f"hold a label that training lacks: {error}", field) from None
-
-    # Two-valued targets are classes if there is one column, or one high value in each row.
-    wanted = as_matrix(targets, field)
-    reference = wanted if like is None else np.asarray(like.targets)
-    if wanted.shape[1] != reference.shape[1]:
-        raise InvalidInput("have other columns than the training targets", field)
-    high = wanted == reference.max()
-    if like is None:
-        one_each = wanted.shape[1] == 1 or (high.sum(axis=1) == 1).all()
-        classified = bool(one_each) and len(np.unique(wanted)) == 2
-    else:
-        classified = like.labels is not None
-        if classified and not (high | (wanted == reference.min())).all():
-            coding = f"{reference.min():g} and {reference.max():g}"
-            raise InvalidInput(f"should be {coding}, as the training targets are", field)
-    labels = high[:, 0].astype(int) if wanted.shape[1] == 1 else wanted.argmax(axis=1)
-    return Split(matrix, labels if classified else None, wanted)
-
-
-def _dataset_of(data: Data) -> type[Component]:
+def _dataset_of(data: Data, settings: Mapping[str, Any]) -> type[Component]:
     class Arrays(Dataset):
         name = "the data"
 
@@ -175,7 +145,10 @@ def _dataset_of(data: Data) -> type[Component]:
             return data.train.inputs.shape[1]
 
         def defaults(self, dimension: int) -> dict[str, Any]:
-            return {"hidden": min(max(dimension, 8), 64)}
+            own: dict[str, Any] = {"hidden": min(max(dimension, 8), 64)}
+            if data.train.labels is None and "output" not in settings:
+                own["output"] = "linear"
+            return own
 
         def shape(self, dimension: int) -> Shape:
             outputs = len(data.classes) if data.classes else np.asarray(data.train.targets).shape[1]

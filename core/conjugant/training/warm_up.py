@@ -16,6 +16,8 @@ SPEC = {
         {"loss": "least_squares", "activation": list(SETTINGS["activation"].choices)},
         {"loss": "least_squares", "dataset": ["parity", "gaussian_clusters", "noisy_signal"]},
         {"loss": "least_squares", "precision": "double"},
+        {"loss": "cross_entropy", "output": "softmax", "weight_decay": 0.01},
+        {"loss": "least_squares", "optimizer": "adam", "batch_size": 50, "schedule": "cosine"},
     ],
 }
 

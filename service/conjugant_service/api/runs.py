@@ -6,17 +6,20 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, StreamingResponse
 
 from conjugant.errors import Conflict
+from conjugant.reports.formats import FORMATS
 from conjugant.results.records import ReplayRecord, RunDetail, RunRecord
 from conjugant.statistics import thin
 from conjugant.statistics.strict import plain
 from conjugant_service.api.context import Context, Id, Service, filters_of
 from conjugant_service.api.paging import FILTERS, Page, PageOptions
+from conjugant_service.predictions import AskPredictions
 from conjugant_service.storage import paging, replays, runs
 
 router = APIRouter(tags=["runs"])
+REPLAYING: dict[int | str, Any] = {202: {"description": "A replay is making them; ask again."}}
 
 
 @router.get("/runs", response_model=Page[RunRecord], description=FILTERS)
@@ -55,10 +58,7 @@ def get_replay(service: Service, run_id: Id) -> Any:
 @router.get(
     "/runs/{run_id}/weights",
     response_class=Response,
-    responses={
-        200: {"content": {"application/octet-stream": {}}},
-        202: {"description": "A replay is making them; ask again."},
-    },
+    responses={200: {"content": {"application/octet-stream": {}}}, **REPLAYING},
 )
 async def get_weights(
     service: Service,
@@ -66,15 +66,40 @@ async def get_weights(
     wait: Annotated[float, Query(ge=0, le=60, description="Seconds to wait for a replay.")] = 30,
 ) -> Response:
     """The trained network as `.npz`. Unless it is stored, a replay makes and verifies it."""
+    if (model := await _awaited_model(service, run_id, wait)) is None:
+        return _ask_again()
+    disposition = {"Content-Disposition": f'attachment; filename="run-{run_id}.npz"'}
+    return Response(model, headers=disposition, media_type="application/octet-stream")
+
+
+@router.get(
+    "/runs/{run_id}/predictions",
+    response_class=Response,
+    responses={200: {"content": {each.media_type: {} for each in FORMATS.values()}}, **REPLAYING},
+)
+async def get_predictions(
+    service: Service, run_id: Id, ask: Annotated[AskPredictions, Query()]
+) -> Response:
+    """Each row of the run's splits, with its target, its prediction and any probabilities."""
+    if (model := await _awaited_model(service, run_id, ask.wait)) is None:
+        return _ask_again()
+    run, kind = await run_in_threadpool(runs.get, service.database, run_id), FORMATS[ask.format]
+    content = await run_in_threadpool(ask.stream, service.database, service.code, run, model)
+    disposition = f'attachment; filename="predictions-{run_id}{kind.extension}"'
+    return StreamingResponse(content, 200, {"Content-Disposition": disposition}, kind.media_type)
+
+
+def _ask_again() -> Response:
+    return JSONResponse({"detail": "a replay is making the weights"}, 202, {"Retry-After": "1"})
+
+
+async def _awaited_model(service: Context, run_id: int, wait: float) -> bytes | None:
     deadline = time.monotonic() + wait
     while (model := await run_in_threadpool(_verified_model, service, run_id)) is None:
         if time.monotonic() >= deadline:
-            return JSONResponse(
-                {"detail": "a replay is making the weights"}, 202, {"Retry-After": "1"}
-            )
+            break
         await asyncio.sleep(0.05)
-    disposition = {"Content-Disposition": f'attachment; filename="run-{run_id}.npz"'}
-    return Response(model, headers=disposition, media_type="application/octet-stream")
+    return model
 
 
 def _verified_model(service: Context, run_id: int) -> bytes | None:

@@ -2,19 +2,19 @@
 
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
-from conjugant.errors import reason
+from conjugant.errors import InvalidInput, reason
 from conjugant.tables.options import ReadOptions
-from conjugant_service.cli.app import Exit, Format, client_command
+from conjugant_service.cli.app import Database, Exit, Format, Url, app, client_command
 from conjugant_service.cli.data import DataFile, with_read_options
-from conjugant_service.cli.output import note, printable, remark, show_data
+from conjugant_service.cli.output import note, printable, remark, show_data, show_rows
 
 if TYPE_CHECKING:
-    from conjugant import Client
+    from conjugant import Client, Model
 
 RunId = Annotated[int, Argument(metavar="RUN", help="Its number.")]
 
@@ -49,29 +49,72 @@ def weights(
     remark(f"wrote {output}")
 
 
-@client_command("predict")
+@client_command("predictions", trains=True)
+def predictions(
+    client: "Client",
+    run_id: RunId,
+    split: Annotated[
+        Literal["train", "validation", "test"] | None, Option(help="By default all.")
+    ] = None,
+    format: Literal["csv", "json"] = "csv",
+) -> None:
+    """A run's own rows, each with its split, target, prediction and probabilities."""
+    rows: list[Any] = client.run(run_id).predictions(split).to_dict("records")
+    show_data(format, rows, rows)
+
+
+@app.command("predict")
 @with_read_options
 def predict(
-    client: "Client", run_id: RunId, file: DataFile, format: Format = "table", **options: Any
+    source: Annotated[
+        str, Argument(metavar="MODEL", help="An .npz file from `weights`, or a run's number.")
+    ],
+    file: DataFile,
+    probabilities: Annotated[bool, Option("--probabilities", help="Of each class.")] = False,
+    format: Format = "table",
+    url: Url = None,
+    database: Database = None,
+    **options: Any,
 ) -> None:
-    """Label a file's rows with a run on uploaded data."""
+    """Predict for a file's rows with a network that was trained on a table."""
     from pydantic import ValidationError
 
-    from conjugant.spec.config import uploaded_version
-
-    run = client.run(run_id)
-    if not uploaded_version(run.config):
-        raise typer.BadParameter(f"run {run_id} was trained on generated data", param_hint="RUN")
     try:
         reading = ReadOptions(**{key: value for key, value in options.items() if value is not None})
     except ValidationError as error:
         problem = error.errors()[0]
         raise typer.BadParameter(reason(problem), param_hint=str(problem["loc"][0])) from None
+    model = _model(source, url, database)
     with warnings.catch_warnings(record=True) as doubts:
-        labels = run.model().predict(file, reading).tolist()
-    for doubt in doubts:
-        remark(str(doubt.message))
-    if format == "table":
-        print("\n".join(map(printable, labels)))
+        values = model.predict(file, reading).tolist()
+        more = model.probability_columns(file, reading) if probabilities else {}
+    for doubt in dict.fromkeys(str(doubt.message) for doubt in doubts):
+        remark(doubt)
+    columns = {"label" if model.classes else "prediction": values}
+    columns |= {name: column.tolist() for name, column in more.items()}
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    if format != "table":
+        show_data(format, rows if more else values, rows)
+    elif more:
+        show_rows(rows, "no rows")
     else:
-        show_data(format, labels, [{"label": label} for label in labels])
+        print("\n".join(map(printable, values)))
+
+
+def _model(source: str, url: str | None, database: str | None) -> "Model":
+    from conjugant.network.model import Model
+
+    if source.isascii() and source.isdigit():
+        from conjugant.client.client import Client
+
+        with Client(url=url, database=database) as client:
+            if "test" not in (run := client.run(int(source))).config["dataset"]:
+                raise InvalidInput(f"run {source} was trained on generated data", "MODEL")
+            model = run.model()
+    elif Path(source).is_file():
+        model = Model.load(source)
+    else:
+        raise InvalidInput(f"{source} is neither a file nor a run's number", "MODEL")
+    if not model.preparation:
+        raise InvalidInput("was trained on generated data or arrays, and knows no columns", "MODEL")
+    return model

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from conjugant.results import questions
 from conjugant.results.questions import PlotKind
 from conjugant_service.cli.app import (
     Filters,
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from conjugant.results.answers import Ranking, Summary
 
 OrderBy = Annotated[str | None, Option(help="A field; -epochs is falling order.")]
-Cost = Annotated[Literal["epochs", "evaluations"], Option(help="What the table counts.")]
+Cost = Annotated[questions.Cost, Option(help="What the table counts.")]
 Over = Annotated[str | None, Option(help="The fields that make a method; by default optimizer.")]
 TABLE_ROWS = 50
 
@@ -214,7 +215,7 @@ def plot(
     metric: Annotated[str | None, Option(help="The y axis of curves or a summary.")] = None,
     x: Annotated[str | None, Option(help="Their x axis.")] = None,
     center: Annotated[Literal["mean", "median"] | None, Option(help="Of curves.")] = None,
-    cost: Annotated[Literal["epochs", "evaluations"] | None, Option(help="Of profiles.")] = None,
+    cost: Annotated[questions.Cost | None, Option(help="Of profiles.")] = None,
     target: Annotated[float | None, Option(help="The correct rate that profiles count.")] = None,
     group_by: GroupBy = None,
     over: Over = None,

@@ -17,7 +17,8 @@ from conjugant.statistics.labels import distinct, words
 from conjugant_service.analysis import Analysis
 from conjugant_service.dashboard.selection import Selection
 
-SUMMARY_METRICS = [*(f"{cost}_median" for cost in reversed(COSTS)), "ert", "solved_rate"]
+SUMMARY_METRICS = [f"{cost}_median" for cost in sorted(COSTS, key="evaluations".__ne__)]
+SUMMARY_METRICS += ["ert", "solved_rate"]
 SUMMARY_METRICS += [f"{name}_mean" for name, metric in METRICS.items() if metric.averaged]
 SCALES = {"auto": None, "log": True, "linear": False}
 # What one chart may take, whatever the size of its sweep.
@@ -55,7 +56,7 @@ def curves(view: Selection) -> Figure:
     groups, notes = _shown_groups(view)
     options = {
         "metric": view.choose("metric", "Show", named(metrics)),
-        "x": view.choose("x", "Against", named(["evaluations", "epoch"])),
+        "x": view.choose("x", "Against", named(["evaluations", "epoch", "seconds"])),
         "center": view.choose("center", "Line", named(["median", "mean"])),
         "max_runs": max(CURVES_READ // len(groups), LEAST_CURVES_A_GROUP),
     }
@@ -71,7 +72,7 @@ def curves(view: Selection) -> Figure:
 
 
 def profiles(view: Selection) -> Figure:
-    cost = view.choose("cost", "Against", named(["evaluations", "epochs"]))
+    cost = view.choose("cost", "Against", named(["evaluations", "epochs", "seconds"]))
     percent = view.number("target", "Solved at % correct")
     if percent is None and not view.has("solved"):
         raise InvalidInput("These runs do not stop on solving. Give a correct rate to reach.")

@@ -7,6 +7,7 @@ from typing import Any
 from conjugant.reports.figures.facets import key_of
 from conjugant.reports.formats import TextTable, summary_table
 from conjugant.results.answers import Row
+from conjugant.results.metrics import COSTS
 from conjugant.statistics.labels import MAIN_FAMILIES, failures_text, value_text
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.charts import named
@@ -48,7 +49,7 @@ class Crossing:
 
 
 def listing(view: Selection) -> Listing:
-    cost = view.choose("cost", "Cost", named(["epochs", "evaluations"]))
+    cost = view.choose("cost", "Cost", named(list(COSTS)))
     order = view.choose("sort", "Order", {"settings": "by settings", "best": "best first"})
     items = _best_first(view) if order == "best" else view.summary["items"]
     return _listing(view, Page.of(items, view.page, PAGE_ROWS), cost)
