@@ -12,6 +12,11 @@ def is_plain(text: str) -> bool:
     return not any(unicodedata.category(character) in ("Cc", "Cs") for character in text)
 
 
+def is_mark(character: str) -> bool:
+    """Whether it is written onto the letter before it, as accents and Indic vowels are."""
+    return unicodedata.category(character).startswith("M")
+
+
 def check_name(name: object, field: str) -> str:
     if not isinstance(name, str):
         raise InvalidInput("should be text; put it in quotes", field)

@@ -36,12 +36,15 @@ def test_from_a_file_to_a_verdict_and_a_model(server, page, tmp_path):
     page.goto(f"{server.url}/datasets")
     page.get_by_label("File", exact=True).set_input_files(file)
     button(page, "Upload").click()
-    class_column = page.locator(".figures div", has_text="Class column")
+    expect(button(page, "Read it again")).to_be_visible()
+    class_column = page.locator(".figures div", has_text="Target")
     expect(class_column).to_contain_text("shelf")
 
-    page.get_by_label("Use kind as").select_option("target")
+    page.get_by_label("Column to predict").select_option("kind")
     page.get_by_label("Use shelf as").select_option("ignore")
+    expect(page.locator("#understood h2")).to_contain_text("Preview")
     button(page, "Read it again").click()
+    expect(page.locator("#understood h2")).to_have_text("What was understood")
     expect(class_column).to_contain_text("kind")
     expect(page.get_by_role("row", name="shelf")).to_contain_text("ignored")
 

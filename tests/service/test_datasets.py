@@ -87,7 +87,7 @@ def test_deleting_waits_for_unfinished_runs_and_keeps_results(service):
 def test_prediction_keeps_the_labels_type_and_every_row(service):
     quality, size = np.array(["poor", "average"])[np.arange(60) % 2], np.arange(60) * 7 % 11 / 10
     table = pd.DataFrame({"quality": quality, "size": size, "sold": np.arange(60) % 2})
-    service.client.add_dataset("shapes", table)
+    service.client.add_dataset("shapes", table, keep="quality")
     service.client.submit(QUICK)
     model = service.client.run(1).model()
     assert (model.predict(table) == table.sold).all()
@@ -109,6 +109,23 @@ def test_a_regression_trains_under_the_name_of_a_bundled_table(service):
     assert (answer["task"], answer["classes"], answer["inputs"]) == ("regression", [], 3)
     runs = service.client.submit(QUICK | {"dataset": "iris"}).wait().runs()
     assert (runs.dimension == 3).all() and runs.test_error.notna().all()
+
+
+def test_a_replacement_is_read_as_its_data_set_was(service):
+    def add(table, **options):
+        answer = service.client.add_dataset("shapes", table, **options)
+        return answer["target"], answer["inputs"], answer["options"]
+
+    table = shapes()[["kind", "size", "colour", "row"]]
+    first = {"target": "kind", "ignore": ["colour"], "keep": ["row"]}
+    assert add(table, target=1, ignore="Colour", keep="row") == ("kind", 2, first)
+    assert add(table.iloc[10:, ::-1]) == ("kind", 2, first)
+    assert add(table, ignore="row") == ("kind", 4, {"target": "kind", "ignore": ["row"]})
+    assert add(table.drop(columns="row")) == ("kind", 4, {"target": "kind"})
+    with pytest.raises(conjugant.InvalidInput, match="kept from the last upload: target; forget"):
+        add(table[["size", "colour"]])
+    assert add(table[["kind", "size"]], forget="all", task="regression")[0] == "size"
+    assert add(table[["kind", "size"]], target="kind") == ("kind", 1, {"target": "kind"})
 
 
 def test_data_sets_are_paged(service):

@@ -1,6 +1,5 @@
 """Files as people have them give the clean file's data, or a message that settles the doubt."""
 
-import gzip
 import io
 import re
 import unicodedata
@@ -48,6 +47,17 @@ SAME_DATA: dict[str, str | bytes] = {
     "closing delimiters below the header": text([HEADER]) + text(ROWS).replace("\n", ",\n"),
     "units": text([HEADER, ["cm", "g", "", ""], *ROWS]),
     "total": CLEAN + "Total,51015,,30\n",
+    "mean and spread": CLEAN + "Mean,1700,,\nStd. dev. (g),750,-,\n",
+    "pandas' summary": CLEAN + text([[x, 1, "", ""] for x in ("count", "mean", "25%", "max")]),
+    "footnotes": CLEAN + ",,,\nSource: lab book 4,,,\n,,,* estimated\nNote:,,,see above\n",
+    "footnotes of their own width": CLEAN + "\nSource: Smith, 2020\n(30 rows)\n",
+    "comments": "# a, b, c, d\n" + CLEAN.replace("dog\n", "dog\n# next\n#1.5,2,Oslo,cat\n", 3),
+    "two files joined": text([HEADER, *ROWS[:9], HEADER, *ROWS[9:]]),
+    "closing delimiter in the header": CLEAN.replace("\n", ",\n", 1),
+    "line break in a name": CLEAN.replace("size", '"size\n(cm)"'),
+    "line breaks in cells": text([["note", *HEADER], *(['"a;b\n\n# c"', *row] for row in ROWS)]),
+    "a unit in each cell": text([HEADER, *([f"{a} cm", f"{b}g", c, d] for a, b, c, d in ROWS)]),
+    "units and decimal commas": re.sub(r"(,25);", r"\1 m²;", GERMAN),
     "workbook": workbook(pets=[HEADER, *ROWS]),
     "workbook with remarks": workbook(about=[["Hi"]], pets=[[], ["Pets"], [], HEADER, *ROWS]),
     "data frame": frame_to_bytes(FRAME),
@@ -108,6 +118,18 @@ def test_the_option_named_settles_a_doubt(
     assert read(content, **options).digest == read(CLEAN).digest
 
 
+def test_a_second_row_of_names_is_pointed_out() -> None:
+    content = text([list("ABCY"), HEADER, *ROWS])
+    assert "set skip_rows to 1" in refusal(content, target="kind")
+    assert read(content, target="kind", skip_rows=1).digest == read(CLEAN).digest
+
+
+@pytest.mark.parametrize("last", [["Max", 2.5, 1], ["Total", 2.5, 1, "cat"], ["?", "?", "yak"]])
+def test_a_last_row_of_data_is_no_summary(last: list[object]) -> None:
+    rows = [["Ann" + "a" * at, at % 5 / 2, at % 2, "cat"][: len(last)] for at in range(12)]
+    assert read(text([*rows, last]), target=3, categorical=3, header=False).rows == 13
+
+
 def test_three_digits_after_a_mark_are_not_guessed_at() -> None:
     rows = [["x", "y"], *([f"{row % 3 + 1},250", "ab"[row % 2]] for row in range(8))]
     assert refusal(text(rows, ";")).startswith("decimal: '1,250' in line 2, column 'x'")
@@ -138,7 +160,7 @@ def test_a_workbook_s_own_numbers_are_never_thousands() -> None:
         (text(changed(3, 3, '"dog')), "line 5 has a quote"),
         (text(changed(0, 2, '"a\nb"')) + "x,1,Oslo,cat\n", "line 33 has 'x'"),
         (CLEAN.replace("ü", "u").replace("ã", "a").encode("utf-16-le"), "utf-16-le"),
-        (gzip.compress(CLEAN.encode()), "compressed"),
+        (CLEAN.replace("dog\n", "dog\nsee below\n", 1), "line 4 does not have the usual"),
         (b'[{"size": 1}]', "JSON"),
         (frame_to_bytes(FRAME)[:-40], "Parquet file is damaged"),
         (workbook(a=ROWS)[:-40], "workbook is damaged"),

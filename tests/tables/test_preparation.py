@@ -72,6 +72,20 @@ def test_a_column_that_training_never_saw_vary_stays_at_zero() -> None:
     assert inputs.tolist() == [[0, 0, 0]]
 
 
+def test_rounding_in_the_training_rows_is_not_scaled_up() -> None:
+    table = read(f"x,y\n0.3,p\n{0.1 + 0.2},q\n0.3,p\n0.30001,q\n")
+    assert Preparation.fit(table, np.arange(3)).transform(table, np.array([3])).tolist() == [[0]]
+
+
+def test_a_model_takes_its_own_unit_or_none() -> None:
+    table = read(text([HEADER, *([f"{row[0]} cm", *row[1:]] for row in ROWS)]))
+    model = Preparation.from_json(Preparation.fit(table, EVERY_ROW).to_json())
+    bare = read_inputs(b"3,500,Oslo", model)
+    np.testing.assert_array_equal(read_inputs(b"3 cm,500,Oslo", model), bare)
+    with pytest.raises(InvalidInput, match="has mm, and training's had cm"):
+        read_inputs(b"30 mm,500,Oslo", model)
+
+
 def test_small_changes_of_a_large_value_survive_in_every_chunk() -> None:
     noise = np.random.default_rng(0).normal(size=10_000)
     table = read(frame_to_bytes(1e9 + noise, noise > 0))

@@ -101,6 +101,37 @@ def test_the_spellings_of_missing_can_be_changed() -> None:
     assert "NA" in read(text(changed(0, 2, "NA")), not_missing="NA").columns[2].categories
 
 
+def test_brackets_make_a_number_negative() -> None:
+    table = read(with_first("profit", ["(45.25)", "3.5", '"(1,200.00)"', "0"] * 50))
+    assert table.values[0][:4].tolist() == [-45.25, 3.5, -1200, 0]
+
+
+@pytest.mark.parametrize("odd", ["12 mm", "900"])
+def test_mixed_units_are_refused(odd: str) -> None:
+    content = with_first("girth", [odd, *(f"{row % 20} cm" for row in range(COUNT))])
+    assert "column 'girth' mixes cm and" in refusal(content)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[f"{n % 9}{'ABC'[n % 4 % 3]}" for n in range(COUNT)], ["1 day", "2 days", "1 week"] * 60],
+)
+def test_codes_and_levels_with_letters_stay_categories(values: list[str]) -> None:
+    assert read(with_first("code", values)).columns[0].role == "categorical"
+
+
+@pytest.mark.parametrize(
+    "values", [[0.3, 0.1 + 0.2], [0.3, float(np.float32(0.3))], [0, 0.1 + 0.2 - 0.3]]
+)
+def test_a_column_that_varies_by_rounding_is_constant(values: list[float]) -> None:
+    assert read(with_first("dose", values * 100)).columns[0].role == "constant"
+
+
+@pytest.mark.parametrize("values", [[1.6e-19, 3.2e-19], [1e9, 1e9 + 1], [2e6 + 0.1, 2e6 + 0.2]])
+def test_a_small_true_difference_is_kept(values: list[float]) -> None:
+    assert read(with_first("dose", values * 100)).columns[0].role == "numeric"
+
+
 def test_levels_that_end_in_a_word_are_categories() -> None:
     table = read(with_first("doors", ["2", "3", "4", "5more"] * 50))
     assert table.columns[0].categories == ("2", "3", "4", "5more")

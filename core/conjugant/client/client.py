@@ -101,7 +101,8 @@ class Client(Queries):
         """Upload a file by its path, a data frame, or arrays of inputs and `labels`.
 
         `options` are those of reading, such as `target` and `ignore`. A number is a data frame's
-        column of that label if it has one, and otherwise a position from 1. Returns what was
+        column of that label if it has one, and otherwise a position from 1. A data set that is
+        replaced passes its options on, but for those that `forget` lists. Returns what was
         understood.
         """
         if isinstance(data, str | PathLike):

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,6 +14,9 @@ from conjugant.errors import InvalidInput, unknown
 from conjugant.tables.table import default_name
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\u2060\ufeff]")
+# Some writers put text in single quotes, and Python prints bytes so.
+QUOTED = r"^b?'(.*)'$"
+UNSAVED = "#UNSAVED!"  # Stands for a workbook's formula that has no stored value.
 
 
 @dataclass
@@ -25,6 +29,10 @@ class Grid:
     names: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     delimiter: str | None = None
+    # What the file itself declares: its outputs, its categories, and why a column is no input.
+    targets: list[int] = field(default_factory=list)
+    categorical: set[int] = field(default_factory=set)
+    aside: dict[int, str] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
@@ -48,6 +56,18 @@ class Grid:
         kept = pa.array(~rows)
         for index, column in enumerate(self.columns):
             self.columns[index] = column.filter(kept)
+
+    def drop_like(self, row: Sequence[str], why: str) -> None:
+        """Leave out the rows that equal this one."""
+        same = np.ones(self.rows, bool)
+        for column, cell in zip(self.columns, row, strict=True):
+            same &= pc.equal(column, cell).to_numpy()
+            if not same.any():
+                return
+        self.drop(same, why)
+
+    def drop_empty(self) -> None:
+        self.drop_like([""] * len(self.columns), "empty")
 
     def drop_first(self, why: str | None = None) -> None:
         if why:
@@ -94,7 +114,8 @@ def tidy(text: str) -> str:
 
 def folded(text: str) -> str:
     """Text as it is compared when the exact spelling matches nothing."""
-    return tidy(unicodedata.normalize("NFKC", text)).casefold()
+    bare = re.sub(QUOTED, r"\1", tidy(unicodedata.normalize("NFKC", text)))
+    return bare.removeprefix("# ").casefold()
 
 
 def shown(text: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from conjugant.arrays import Array
 from conjugant.errors import InvalidInput
-from conjugant.tables.cells import Cells, plain_number
+from conjugant.tables.cells import Cells, category, plain_number
 from conjugant.tables.formats import read_grid
 from conjugant.tables.grid import Grid, folded, has_names, match_name, shown
 from conjugant.tables.layout import Expected
@@ -28,7 +28,7 @@ def read_inputs(
     """
     options = options or ReadOptions()
     encoders = preparation.encoders
-    known = {folded(category) for encoder in encoders for category in encoder.categories or ()}
+    known = {folded(text) for encoder in encoders for text in encoder.categories or ()}
     known |= set(map(folded, preparation.classes))
     grid = read_grid(content, options, Expected(set(map(folded, preparation.names)), known, True))
     check_encoded(grid.rows, preparation.width)
@@ -60,6 +60,12 @@ def read_inputs(
         if "%" in cells.symbols and not encoder.percent:
             message = f"column {shown(cells.name)} has per cent signs, and training's had none"
             raise InvalidInput(f"{message}; write its numbers as they were there", "file")
+        if cells.units not in ([], [encoder.unit]):
+            raise InvalidInput(
+                f"column {shown(cells.name)} has {' and '.join(cells.units)}, and training's had "
+                f"{encoder.unit or 'no unit'}; write its numbers as they were there",
+                "file",
+            )
         # Rounded as in training, so that a training row gives the very same inputs.
         largest = np.finfo(encoder.dtype).max
         values.append(cells.numbers.clip(-largest, largest).astype(encoder.dtype))
@@ -113,8 +119,8 @@ def _respelt(found: Sequence[str], known: Sequence[str]) -> list[str]:
     """Categories in training's spelling, since spreadsheets turn true into TRUE and 01 into 1."""
 
     def key(text: str) -> str | float:
-        number = plain_number(text)
+        number = plain_number(category(folded(text)))
         return folded(text) if number is None else number
 
-    exact, alike = set(known), {key(category): category for category in known}
+    exact, alike = set(known), {key(text): text for text in known}
     return [text if text in exact else alike.get(key(text), text) for text in found]

@@ -1,4 +1,4 @@
-"""Numbers as people write them: either decimal mark, grouped thousands, a currency or per cent."""
+"""Numbers as people write them: either decimal mark, grouped thousands, brackets, a unit."""
 
 import re
 from collections.abc import Sequence
@@ -17,20 +17,30 @@ _SYMBOLS = "$€£¥₹%"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
-def _pattern(mark: str) -> str:
+_WITH_UNIT = (
+    r"^(?P<number>[-+−(]?[.,]?[0-9](?:[0-9., ]*[0-9])?\)?)[ \x{a0}\x{202f}]?"
+    r"(?P<unit>[\p{L}°][\p{L}°/²³]{0,11}|[\p{L}/]{0,11}[ms]\^?[23])$"
+)
+_USUAL_UNITS = re.compile(
+    r"[kcmµμn]?[mgsl]|m?L|in|ft|lb|oz|sec|min|hr?|day|week|month|year|[kKMG](B|Hz|W)?|°[CF]?"
+)
+
+
+def _pattern(mark: str, brackets: bool) -> str:
     """In the syntax that Python and Arrow share."""
     grouped = f"[1-9][0-9]{{0,2}}(?:[{_OTHER_MARK[mark]}{_SPACES}][0-9]{{3}})+"
     fraction = "[.][0-9]*" if mark == "." else ",[0-9]+"
     digits = f"(?:(?:[0-9]+|{grouped})(?:{fraction})?|[{mark}][0-9]+)"
     symbol = f"[{_SYMBOLS}]"
-    return (
-        f"^(?:[-+−]?(?:{symbol} ?)?|{symbol} ?-){digits}(?:[eE][-+]?[0-9]+)?"
-        f"(?:[ \u00a0]?{symbol})?$"
-    )
+    after = f"(?:[ \u00a0]?{symbol})?"
+    signed = f"^(?:[-+−]?(?:{symbol} ?)?|{symbol} ?-){digits}(?:[eE][-+]?[0-9]+)?{after}$"
+    negative = f"^(?:{symbol} ?[(]|[(](?:{symbol} ?)?){digits}{after}[)]{after}$"
+    return f"{signed}|{negative}" if brackets else signed
 
 
-_PATTERNS = {mark: _pattern(mark) for mark in ".,"}
-_EITHER = re.compile("|".join(_PATTERNS.values()))
+_PATTERNS = {mark: _pattern(mark, brackets=True) for mark in ".,"}
+# Away from its column, (1) is more likely a heading than an accountant's negative.
+_EITHER = re.compile("|".join(_pattern(mark, brackets=False) for mark in ".,"))
 
 
 def is_number(text: str) -> bool:
@@ -52,9 +62,31 @@ def parse_numbers(cells: pa.ChunkedArray, mark: str) -> Array:
         except pa.ArrowInvalid:
             pass
     cells = pc.if_else(pc.match_substring_regex(cells, _PATTERNS[mark]), cells, None)
-    cells = pc.replace_substring_regex(cells, f"[{_OTHER_MARK[mark]}{_SPACES}{_SYMBOLS}]", "")
-    cells = pc.replace_substring(pc.replace_substring(cells, "−", "-"), mark, ".")
+    cells = pc.replace_substring_regex(cells, f"[{_OTHER_MARK[mark]}{_SPACES}{_SYMBOLS})]", "")
+    cells = pc.replace_substring(pc.replace_substring_regex(cells, "[−(]", "-"), mark, ".")
     return cells.cast(pa.float64()).to_numpy()
+
+
+def split_units(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[str]]:
+    """Measurements such as `20.3 cm` as bare numbers, and their units. Codes stay whole."""
+    if not pa.types.is_string(cells.type):
+        return cells, []
+    head = cells.drop_null()[:200]
+    if _matches(head, _WITH_UNIT).sum() <= _matches(head, "[0-9]").sum() / 2:
+        return cells, []
+    parts = pc.extract_regex(cells, _WITH_UNIT)
+    numbers, spelt = (pc.struct_field(parts, name) for name in ("number", "unit"))
+    found = spelt.unique().drop_null().to_pylist()
+    units = sorted({re.sub(r"(?<=[a-z]{3})s$|(?<=lb|hr)s$", "", unit) for unit in found})
+    bare = parse_numbers(cells.filter(parts.is_null()), ".")
+    if (np.nan_to_num(bare) != 0).any():  # 900 beside 1.5k; zero is the same in any unit
+        units.append("no unit")
+    if len(units) > 1:
+        levels = pc.count_distinct(cells).as_py() <= min(10, len(cells) / 2)  # 1 day, 1 week
+        measured = any(map(_USUAL_UNITS.fullmatch, units)) or _matches(numbers, "[.,]").any()
+        if levels or len(units) > 5 or not measured:  # 12A, 3rd
+            return cells, []
+    return pc.coalesce(numbers, cells), units
 
 
 def symbols_in(cells: pa.ChunkedArray) -> list[str]:
@@ -80,7 +112,7 @@ def decimal_marks(
     for index in indices:
         if not pa.types.is_string(grid.columns[index].type):
             continue
-        cells = grid.columns[index].take(sampled)
+        cells = split_units(grid.columns[index].take(sampled))[0]
         point, comma = (_matches(cells, _PATTERNS[mark]) for mark in ".,")
         if (point | comma).sum() < _matches(cells, "[0-9]").sum() / 2:
             continue

@@ -1,12 +1,13 @@
 """What a user may say about a file. Left out, each is worked out from the file itself."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from conjugant.tables.table import Task
 
-COLUMN_OPTIONS = ("target", "ignore", "keep", "categorical", "numeric")
+ROLE_OPTIONS = ("ignore", "keep", "categorical", "numeric")
+COLUMN_OPTIONS = ("target", *ROLE_OPTIONS)
 DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -24,7 +25,8 @@ class ReadOptions(BaseModel):
     )
     ignore: list[str] = Field(default=[], description="Columns to leave out.")
     keep: list[str] = Field(
-        default=[], description="Columns to use although they look like identifiers or dates."
+        default=[],
+        description="Columns to use although they look like identifiers, dates or the target.",
     )
     categorical: list[str] = Field(
         default=[], description="Columns to read as categories, whatever they hold."
@@ -57,6 +59,11 @@ class ReadOptions(BaseModel):
     sheet: str | None = Field(
         default=None, description="The sheet of a workbook: a name, or a position from 1."
     )
+
+    def stated(self) -> dict[str, Any]:
+        """The options that are not left to the file."""
+        values = {name: getattr(self, name) for name in ReadOptions.model_fields}
+        return {name: value for name, value in values.items() if value not in (None, [], "")}
 
     @field_validator(
         "ignore", "keep", "categorical", "numeric", "missing", "not_missing", mode="before"

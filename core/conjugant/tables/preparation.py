@@ -13,7 +13,7 @@ from conjugant.errors import InvalidInput
 from conjugant.tables.limits import MAX_CATEGORIES
 from conjugant.tables.table import Column, Table, check_format
 
-FORMAT = 1
+FORMAT = 2  # the first had no units
 # Rows encoded at a time, so that the scratch space stays in the cache.
 _CHUNK_ROWS = 4096
 # In standard deviations. A wild value in a new row must not overflow single precision.
@@ -68,6 +68,17 @@ def _allot(class_counts: Sequence[int], validation: float, test: float) -> Array
     return np.stack([counts - held[0] - held[1], held[1], held[0]])
 
 
+def varies(numbers: Array) -> bool:
+    """Whether they differ by more than rounding, which standardising would blow up."""
+    size, spread = float(np.abs(numbers).max()), float(np.ptp(numbers))
+    if size < 1e-13:  # What is left of 0.1 + 0.2 - 0.3 is a few whole steps of a double near 1.
+        return spread > 0 and bool((numbers * 2.0**60 % 1).any())
+    if spread > 3e-7 * size or (numbers == np.rint(numbers)).all():
+        return spread > 0
+    # Single precision's rounding leaves few values; measurements that close together have many.
+    return spread > 1e-13 * size and (size > 1e4 or len(np.unique(numbers)) > 3)
+
+
 @dataclass(frozen=True)
 class Encoder:
     """How one column becomes `width` inputs, the last of which marks missing cells if `flagged`.
@@ -86,6 +97,7 @@ class Encoder:
     scale: float = 1.0
     percent: bool = False
     comma: bool = False
+    unit: str = ""
 
     @classmethod
     def fit(cls, column: Column, values: Array) -> "Encoder":
@@ -99,8 +111,8 @@ class Encoder:
         fill = 0.0 if absent.all() else float(np.median(numbers[~absent]))
         numbers[absent] = fill
         # What never varied in training taught the network nothing, so it stays at 0.
-        scale = 1 / max(float(numbers.std()), 1e-300) if np.ptp(numbers) else 0.0
-        mean, spelling = float(numbers.mean()), (column.percent, column.comma)
+        scale = 1 / max(float(numbers.std()), 1e-300) if varies(numbers) else 0.0
+        mean, spelling = float(numbers.mean()), (column.percent, column.comma, column.unit)
         return cls(*shape, None, values.dtype.name, fill, mean, scale, *spelling)
 
     def slots(self, categories: Sequence[str]) -> Array:

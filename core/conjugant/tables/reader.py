@@ -1,127 +1,82 @@
 """The way in: a table to train on, new rows to predict on, and data frames as files."""
 
-import numpy as np
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
 import pyarrow as pa
 
 from conjugant.errors import InvalidInput
-from conjugant.tables.cells import Cells
+from conjugant.tables.choices import by_name
 from conjugant.tables.formats import read_grid
-from conjugant.tables.grid import Grid, find, folded, shown
+from conjugant.tables.grid import Grid, folded
 from conjugant.tables.layout import Expected
-from conjugant.tables.limits import check_encoded
 from conjugant.tables.new_rows import read_inputs
-from conjugant.tables.numerals import decimal_marks
 from conjugant.tables.options import ReadOptions
 from conjugant.tables.parquet import frame_to_bytes
-from conjugant.tables.roles import Asked, read_input
-from conjugant.tables.table import Column, Table
-from conjugant.tables.target import infer_task, read_amounts, read_classes
+from conjugant.tables.table import Table
+from conjugant.tables.understanding import understand
 
-__all__ = ["frame_to_bytes", "read_inputs", "read_table"]
+__all__ = ["Attempt", "attempt", "frame_to_bytes", "read_inputs", "read_table"]
+
+_SAMPLE_ROWS = 3
+
+
+@dataclass
+class Attempt:
+    """As much of a file as could be read."""
+
+    options: ReadOptions  # Those in force, with columns by name once these are known.
+    samples: dict[str, list[str]] = field(default_factory=dict)  # Each column's first cells.
+    outcome: Table | InvalidInput = field(init=False)
+
+    @property
+    def table(self) -> Table:
+        if isinstance(self.outcome, InvalidInput):
+            raise self.outcome
+        return self.outcome
 
 
 def read_table(content: bytes, options: ReadOptions | None = None) -> Table:
-    """Understand delimited text, an .xlsx workbook or a Parquet file.
+    """Understand a file of any format that is read.
 
     Raises InvalidInput or TooLarge, whose field is the option that settles the matter, or `file`.
     """
-    options = options or ReadOptions()
+    return attempt(content, options or ReadOptions(), {}).table
+
+
+def attempt(content: bytes, given: ReadOptions, earlier: Mapping[str, Any]) -> Attempt:
+    """Read a file that replaces one whose options were `earlier`. They hold unless given anew."""
+    recalled = {key: value for key, value in earlier.items() if key not in given.stated()}
+    result = Attempt(ReadOptions(**recalled, **given.stated()))
     try:
-        return _understand(read_grid(content, options, _named_in(options)), options)
+        grid = _read_grid(content, result.options, "encoding" in recalled)
+        if (used := grid.used_columns()) < len(grid.columns):
+            grid.notes.append(f"Skipped the empty columns after column {used}.")
+            del grid.columns[used:], grid.names[used:]
+        for name, cells in zip(grid.names, zip(*grid.head(_SAMPLE_ROWS), strict=True), strict=True):
+            result.samples[name] = ["" if cell is None else str(cell)[:40] for cell in cells]
+        result.options = result.options.model_copy(update=by_name(grid, given, earlier))
+        if kept := [key for key in recalled if key in result.options.stated()]:
+            grid.notes.append(f"Options kept from the last upload: {', '.join(kept)}.")
+        result.outcome = understand(grid, result.options)
+        if result.options.task:  # It is remembered for this column, and no other.
+            result.options = result.options.model_copy(update={"target": result.table.target.name})
+    except InvalidInput as error:
+        kept_too = f" (kept from the last upload: {', '.join(recalled)}; forget drops them)"
+        result.outcome = type(error)(error.message + kept_too * bool(recalled), error.field)
     finally:
         pa.default_memory_pool().release_unused()  # A server would keep the peak for good.
+    return result
 
 
-def _named_in(options: ReadOptions) -> Expected:
+def _read_grid(content: bytes, options: ReadOptions, encoding_is_recalled: bool) -> Grid:
     named = [options.target or "", *options.ignore, *options.categorical, *options.numeric]
-    return Expected({folded(name) for name in named if name and not name.isdigit()})
-
-
-def _understand(grid: Grid, options: ReadOptions) -> Table:
-    used = grid.used_columns()
-    if used < len(grid.columns):
-        grid.notes.append(f"Skipped the empty columns after column {used}.")
-        del grid.columns[used:], grid.names[used:]
-    ignore, keep, categorical, numeric = (
-        grid.listed(getattr(options, option), option)
-        for option in ("ignore", "keep", "categorical", "numeric")
-    )
-    wanted = [index for index in range(used) if index not in ignore]
-    if len(wanted) < 2:
-        raise InvalidInput(
-            f"a table needs inputs and a target, but there is {'one' if wanted else 'no'} column",
-            "ignore" if ignore else "delimiter",
-        )
-    target = find(options.target, grid.names, "column", "target") if options.target else wanted[-1]
-    for option, clash in (
-        ("ignore", ignore & (keep | categorical | numeric | {target})),
-        ("numeric", numeric & categorical),
-    ):
-        if clash:
-            name = shown(grid.names[min(clash)])
-            raise InvalidInput(f"column {name} is given another role too; choose one", option)
-
-    def cells(index: int, decimal: str = ".") -> Cells:
-        return Cells(grid, index, options.missing, options.not_missing, decimal)
-
-    spellings = cells(target).missing_spellings(as_numbers=False)
-    grid.drop(cells(target).absent, f"no value in column {shown(grid.names[target])}")
-    if not grid.rows:
-        raise InvalidInput(f"column {shown(grid.names[target])} is empty", "target")
-    marks = decimal_marks(
-        grid, [index for index in wanted if index not in categorical], options.decimal
-    )
-    source = cells(target, marks.get(target, "."))
-    listed = (
-        "regression" if target in numeric else "classification" if target in categorical else ""
-    )
-    if listed and options.task not in (None, listed):
-        role = "numeric" if target in numeric else "categorical"
-        message = f"column {shown(source.name)} is listed as {role}, which means {listed}"
-        raise InvalidInput(f"{message}; choose one", "task")
-    if (options.task or listed or infer_task(source)) == "regression":
-        target_column, labels = read_amounts(source, target in numeric)
-        grid.drop(np.isnan(labels), f"no number in column {shown(source.name)}")
-        labels = labels[~np.isnan(labels)]
-    else:
-        target_column, labels = read_classes(source, target in categorical)
-        graded = len(target_column.categories) > 4 and not source.words.any()
-        if graded and not (options.task or listed):
-            grid.notes.append(
-                f"The numbers in column {shown(source.name)} are read as classes; "
-                "if they are amounts, set task to regression."
-            )
-
-    columns, values = [], []
-    for index, name in enumerate(grid.names):
-        if index == target:
-            columns.append(target_column)
-        elif index in ignore:
-            columns.append(Column(name, index + 1, "ignored", "listed in ignore"))
-        else:
-            source = cells(index, marks.get(index, "."))
-            asked = Asked(index in keep, index in categorical, index in numeric)
-            column, array = read_input(source, asked)
-            columns.append(column)
-            spellings |= source.missing_spellings(as_numbers=column.role == "numeric")
-            if array is not None:
-                values.append(array)
-    if not values:
-        reasons = [
-            f"{shown(each.name)}: {each.reason}" for each in columns if each.role != "target"
-        ]
-        raise InvalidInput(f"no column is left as an input ({'; '.join(reasons[:5])})", "keep")
-    if spellings:
-        grid.notes.append(f"Read as missing: {', '.join(map(shown, sorted(spellings)))}.")
-    table = Table(
-        tuple(columns),
-        tuple(values),
-        labels,
-        tuple(grid.notes),
-        tuple(options.missing),
-        tuple(options.not_missing),
-        grid.lines,
-        grid.unit,
-    )
-    check_encoded(table.rows, table.width)
-    return table
+    expected = Expected({folded(name) for name in named if name and not name.isdigit()})
+    if encoding_is_recalled:  # It was another file's, and would garble one saved as UTF-8 since.
+        try:
+            return read_grid(content, options.model_copy(update={"encoding": None}), expected)
+        except InvalidInput as error:
+            if error.field != "encoding":
+                raise
+    return read_grid(content, options, expected)

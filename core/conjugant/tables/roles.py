@@ -12,6 +12,7 @@ from conjugant.tables.grid import folded, shown
 from conjugant.tables.identifiers import numeric_identifier, text_identifier
 from conjugant.tables.limits import MAX_CATEGORIES
 from conjugant.tables.numerals import is_number
+from conjugant.tables.preparation import varies
 from conjugant.tables.table import Column, Role
 
 _DATE = re.compile(
@@ -47,7 +48,7 @@ def spelt_alike(cells: Cells) -> str | None:
 def read_input(cells: Cells, asked: Asked) -> tuple[Column, Array | None]:
     """A column's role, and its values if it is an input."""
     if cells.absent.all():
-        return _left_out(cells, "empty", "it has no values"), None
+        return left_out(cells, "empty", "it has no values"), None
     if asked.numeric or (not asked.categorical and _holds_numbers(cells)):
         return _read_numbers(cells, asked)
     return _read_categories(cells, asked)
@@ -93,24 +94,22 @@ def _read_numbers(cells: Cells, asked: Asked) -> tuple[Column, Array | None]:
     if cells.words.any():
         first = cells.cite(int(cells.words.argmax()))
         notes.append(f"{cells.words.sum():,} cells that are no numbers count as missing; {first}.")
-    if len(symbols := cells.symbols) > 1:
-        raise InvalidInput(f"column {name} mixes {' and '.join(symbols)}; use one unit", "ignore")
-    if symbols:
-        notes.append(f"Column {name} is read as numbers, without its {symbols[0]} sign.")
-    if not missing and not np.ptp(present):
-        return _left_out(cells, "constant", "every row has the same value"), None
+    unit = cells.one_unit()
+    if not missing and not varies(present):
+        rounding = ", but for rounding" if np.ptp(present) else ""
+        return left_out(cells, "constant", f"every row has the same value{rounding}"), None
     if not (asked.keep or asked.numeric):
         reason, doubt = numeric_identifier(cells.name, cells.position, present)
         if reason:
-            return _left_out(cells, "identifier", reason), None
+            return left_out(cells, "identifier", reason), None
         if doubt:
             notes.append(f"Column {name} is an input, but {doubt}; if it is one, use ignore.")
     # Single precision halves the table, but would blur small changes of a large value.
     size = np.abs(present).max()
     single = 1e-30 < size < 1e30 and size <= 1e3 * present.std()
     reason = f"numbers from {present.min():g} to {present.max():g}"
-    percent, comma = "%" in symbols, cells.decimal == ","
-    column = Column(cells.name, cells.position, "numeric", reason, missing, (), percent, comma)
+    spelling = unit == "%", cells.decimal == ",", "".join(cells.units)
+    column = Column(cells.name, cells.position, "numeric", reason, missing, (), *spelling)
     return column, cells.numbers.astype(np.float32) if single else cells.numbers
 
 
@@ -120,12 +119,12 @@ def _read_categories(cells: Cells, asked: Asked) -> tuple[Column, Array | None]:
     if not (asked.keep or asked.categorical):
         sample = cells.raw.filter(~absent)[:200].to_pylist()
         if sum(bool(_DATE.fullmatch(text)) for text in sample) > 0.9 * len(sample):
-            return _left_out(cells, "date", "it holds dates or times"), None
+            return left_out(cells, "date", "it holds dates or times"), None
         if reason := text_identifier(cells.name, cells.distinct, len(absent) - missing):
-            return _left_out(cells, "identifier", reason), None
+            return left_out(cells, "identifier", reason), None
     codes, categories = cells.categories
     if len(categories) == 1 and not missing:
-        return _left_out(cells, "constant", "every row has the same value"), None
+        return left_out(cells, "constant", "every row has the same value"), None
     if alike := spelt_alike(cells):
         notes.append(f"Kept as two categories: {alike}.")
     if len(categories) > MAX_CATEGORIES:
@@ -137,7 +136,7 @@ def _read_categories(cells: Cells, asked: Asked) -> tuple[Column, Array | None]:
     return Column(cells.name, cells.position, "categorical", reason, missing, categories), codes
 
 
-def _left_out(cells: Cells, role: Role, reason: str) -> Column:
-    mend = " To use it, list it in keep." if role in ("identifier", "date") else ""
+def left_out(cells: Cells, role: Role, reason: str) -> Column:
+    mend = " To use it, list it in keep." if role in ("identifier", "date", "leak") else ""
     cells.grid.notes.append(f"Left out column {shown(cells.name)}: {reason}.{mend}")
     return Column(cells.name, cells.position, role, reason, int(cells.absent.sum()))

@@ -17,7 +17,7 @@ FORMAT = 2  # the first had neither regressions nor `lines`
 
 Task: TypeAlias = Literal["classification", "regression"]
 Role: TypeAlias = Literal[
-    "numeric", "categorical", "target", "ignored", "identifier", "date", "constant", "empty"
+    "numeric", "categorical", "target", "ignored", "identifier", "leak", "date", "constant", "empty"
 ]
 
 
@@ -42,7 +42,8 @@ class Column:
     missing: int = 0
     categories: tuple[str, ...] = ()
     percent: bool = False  # Whether its numbers were written with that sign,
-    comma: bool = False  # and with a decimal comma.
+    comma: bool = False  # with a decimal comma,
+    unit: str = ""  # and with a unit such as "cm".
 
     @property
     def is_input(self) -> bool:

@@ -8,6 +8,7 @@ from conjugant.tables.cells import Cells
 from conjugant.tables.grid import shown
 from conjugant.tables.identifiers import numeric_identifier
 from conjugant.tables.limits import MAX_CLASSES, check_limit
+from conjugant.tables.preparation import varies
 from conjugant.tables.roles import FEW_CATEGORIES, not_a_number, spelt_alike
 from conjugant.tables.table import Column, Task
 
@@ -60,9 +61,8 @@ def read_amounts(cells: Cells, lenient: bool) -> tuple[Column, Array]:
         raise InvalidInput(f"column {name} holds no numbers, which a regression needs", "task")
     if cells.words.any() and not lenient:
         raise not_a_number(cells, "list the column as numeric to skip all such rows")
-    if len(symbols := cells.symbols) > 1:
-        raise InvalidInput(f"column {name} mixes {' and '.join(symbols)}; use one unit", "file")
-    if not np.ptp(present):
+    cells.one_unit()
+    if not varies(present):
         raise InvalidInput(f"column {name} is {present[0]:g} in every row; name another", "target")
     if len(present) < 4:
         message = "training needs two, and validation and test one each"

@@ -4,7 +4,10 @@ import io
 import re
 import zipfile
 import zlib
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import islice
+from xml.etree import ElementTree
 
 import numpy as np
 import pyarrow as pa
@@ -18,13 +21,28 @@ from python_calamine import (
 )
 
 from conjugant.errors import InvalidInput
-from conjugant.tables.grid import Grid, find, shown
+from conjugant.tables.grid import UNSAVED, Grid, find, shown
 from conjugant.tables.limits import MAX_CELLS, check_expansion, check_limit, check_shape
+from conjugant.tables.numerals import is_number
 from conjugant.tables.options import ReadOptions
 
 _BATCH_ROWS = 10_000
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    SyntaxError,
+    KeyError,
+)
 _CELL_COLUMN = re.compile(rb"""\sr=["']([A-Za-z]{1,7})[0-9]""")
 _CELL_ROW = re.compile(rb"""\sr=["'][A-Za-z]{0,7}([0-9]{1,10})""")
+# A text result (t="str") may truly be empty.
+_UNSAVED_FORMULA = re.compile(
+    rb"""<c r="([A-Z]{1,3})([0-9]{1,7})"(?![^>]*t="str")[^>]*>\s*<f(?:[^>]*/>|[^>]*>[^<]*</f>)\s*"""
+    rb"(?:<v ?/>|<v></v>)?\s*</c>"
+)
 
 
 def read_workbook(content: bytes, options: ReadOptions) -> Grid:
@@ -32,11 +50,11 @@ def read_workbook(content: bytes, options: ReadOptions) -> Grid:
         _check_size(content)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheet = _choose_sheet(workbook, options.sheet)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        unsaved = _unsaved_formulas(content, sheet.name)
+    except _DAMAGE as error:
         raise InvalidInput(f"the workbook is damaged or locked: {error}", "file") from None
     check_shape(sheet.height - 1, sheet.width)
-    skipped = options.skip_rows or 0
-    rows = islice(sheet.iter_rows(preserve_errors=True), skipped, None)
+    rows = sheet.iter_rows(preserve_errors=True)
     batches = []
     while batch := list(islice(rows, _BATCH_ROWS)):
         batches.append(
@@ -46,12 +64,74 @@ def read_workbook(content: bytes, options: ReadOptions) -> Grid:
             ]
         )
     columns = [pa.chunked_array(chunks) for chunks in zip(*batches, strict=True)]
-    if not columns:
-        raise InvalidInput(f"sheet {shown(sheet.name)} has no rows left", "skip_rows")
-    lines = np.arange(len(columns[0])) + skipped + 1
     others = ", ".join(shown(name) for name in workbook.sheet_names if name != sheet.name)
     note = f"Read sheet {shown(sheet.name)}" + (f", and not {others}." if others else ".")
-    return Grid(columns, lines, "row", notes=[note])
+    grid = Grid(columns, np.arange(len(columns[0])) + 1, "row", notes=[note])
+    # Calamine's rows begin at the sheet's first row, but at its first filled column.
+    _fill_in(grid, sheet, unsaved, (sheet.start or (0, 0))[1])
+    skipped = options.skip_rows or 0
+    if skipped >= grid.rows:
+        raise InvalidInput(f"sheet {shown(sheet.name)} has no rows left", "skip_rows")
+    grid.columns, grid.lines = [column[skipped:] for column in grid.columns], grid.lines[skipped:]
+    return grid
+
+
+def _fill_in(grid: Grid, sheet: CalamineSheet, unsaved: set[tuple[int, int]], left: int) -> None:
+    """Cells that look empty and are not: formulas never computed, and parts of merged cells."""
+    spans: dict[int, list[tuple[int, int, str]]] = defaultdict(list)  # by column: rows and text
+    for row, column in unsaved:
+        spans[column - left].append((row, row + 1, UNSAVED))
+
+    def has_numbers(row: int) -> bool:
+        return row < grid.rows and any(is_number(column[row].as_py()) for column in grid.columns)
+
+    merged = []
+    for (top, first), (bottom, last) in sheet.merged_cell_ranges or ():
+        if top >= grid.rows or not 0 <= first - left < len(grid.columns):
+            continue
+        text = grid.columns[first - left][top].as_py()
+        # Titles and headings are merged for looks. Copies of them would pass for data.
+        is_heading = not has_numbers(top) and (top == bottom or has_numbers(bottom + 1))
+        if text and not is_heading:
+            merged.append(top + 1)
+            for index in range(first - left, min(last - left + 1, len(grid.columns))):
+                spans[index].append((top, bottom + 1, text))
+    for index in spans.keys() & range(len(grid.columns)):
+        cells = grid.columns[index].to_numpy()
+        for start, stop, text in spans[index]:
+            cells[start:stop] = text
+        grid.columns[index] = pa.chunked_array([cells], pa.string())
+    if merged:
+        grid.notes.append(
+            f"Merged cells, from row {min(merged)} on, count in every cell they cover."
+        )
+
+
+def _blocks(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    """A member's bytes in pieces, which overlap by more than the longest formula."""
+    tail = b""
+    with archive.open(name) as stream:
+        while block := stream.read(1 << 22):
+            yield tail + block
+            tail = block[-(1 << 16) :]
+
+
+def _unsaved_formulas(content: bytes, sheet: str) -> set[tuple[int, int]]:
+    """Rows and columns from 0. Calamine gives such cells as empty, so the XML is searched."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        book, links = (
+            ElementTree.fromstring(archive.read(f"xl/{name}"))
+            for name in ("workbook.xml", "_rels/workbook.xml.rels")
+        )
+        own = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet)
+        link = next(value for key, value in own.items() if key.endswith("}id"))
+        path = {each.get("Id"): each.get("Target", "") for each in links}[link]
+        return {
+            (int(row) - 1, _column_number(letters) - 1)
+            for block in _blocks(archive, path[1:] if path.startswith("/") else f"xl/{path}")
+            if b"<f" in block
+            for letters, row in _UNSAVED_FORMULA.findall(block)
+        }
 
 
 def _check_size(content: bytes) -> None:
@@ -70,14 +150,11 @@ def _check_size(content: bytes) -> None:
 def _check_span(archive: zipfile.ZipFile, name: str) -> None:
     """Calamine allocates the whole rectangle, which one stray cell can make enormous."""
     rows = columns = 0
-    tail = b""
-    with archive.open(name) as stream:
-        while block := stream.read(1 << 22):
-            block, tail = tail + block, block[-32:]
-            rows = max([rows, *map(int, set(_CELL_ROW.findall(block)))])
-            columns = max([columns, *map(_column_number, set(_CELL_COLUMN.findall(block)))])
-            mend = "delete stray cells far below or to the right of the table"
-            check_limit(rows * columns, MAX_CELLS, "cells in one sheet", mend)
+    for block in _blocks(archive, name):
+        rows = max([rows, *map(int, set(_CELL_ROW.findall(block)))])
+        columns = max([columns, *map(_column_number, set(_CELL_COLUMN.findall(block)))])
+        mend = "delete stray cells far below or to the right of the table"
+        check_limit(rows * columns, MAX_CELLS, "cells in one sheet", mend)
 
 
 def _column_number(letters: bytes) -> int:
@@ -93,7 +170,7 @@ def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None) -> CalamineShe
             for sheet in workbook.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         ]
-    sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    sheets = [workbook.get_sheet_by_name(name, load_merged_cells=True) for name in names]
     filled = [sheet for sheet in sheets if sheet.height]
     if not filled:
         raise InvalidInput("the sheet has no rows", "sheet")

@@ -1,16 +1,20 @@
 """Uploaded data sets, and the catalog."""
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Path, Query, Request
 from pydantic import ConfigDict, Field
 
+from conjugant.errors import unknown
 from conjugant.spec.settings import SETTINGS
 from conjugant.tables.limits import MAX_FILE_BYTES
 from conjugant.tables.options import ReadOptions
-from conjugant_service.api.context import Service, read_body
+from conjugant_service.api.context import Context, Service, read_body
 from conjugant_service.api.paging import PageOptions
 from conjugant_service.storage import datasets
+
+if TYPE_CHECKING:
+    from conjugant.tables.reader import Attempt
 
 router = APIRouter(tags=["data sets"])
 
@@ -20,6 +24,11 @@ Name = Annotated[str, Path(pattern=r"^[^\x00]+$")]
 
 class Upload(ReadOptions):
     name: str = Field(description="What specs call it. An earlier one of this name is replaced.")
+    forget: list[str] = Field(
+        default=[],
+        description="Options of the data set that is replaced to drop, or `all`. "
+        "The others hold unless they are given anew.",
+    )
 
 
 class ByName(PageOptions):
@@ -31,17 +40,29 @@ async def _file(request: Request) -> bytes:
     return await read_body(request, MAX_FILE_BYTES)
 
 
+File = Annotated[bytes, Depends(_file)]
+
+
+def read_upload(service: Context, upload: Upload, content: bytes) -> "Attempt":
+    from conjugant.tables.reader import attempt  # Arrow is slow to import
+
+    forgotten = {part.strip() for item in upload.forget for part in item.split(",")}
+    for option in forgotten - (known := {"all", *ReadOptions.model_fields}):
+        raise unknown("option", option, known, "forget")
+    earlier = {} if "all" in forgotten else datasets.options_of(service.database, upload.name)
+    return attempt(content, upload, {key: earlier[key] for key in earlier if key not in forgotten})
+
+
 @router.post(
     "/datasets", status_code=201, openapi_extra={"requestBody": {"required": True, "content": FILE}}
 )
 def add_dataset(
-    service: Service, upload: Annotated[Upload, Query()], content: Annotated[bytes, Depends(_file)]
+    service: Service, upload: Annotated[Upload, Query()], content: File
 ) -> dict[str, Any]:
-    """Store delimited text, `.xlsx` or Parquet. The answer shows what was understood."""
-    from conjugant.tables.reader import read_table  # Arrow is slow to import
-
+    """Store a table in any format that is read. The answer shows what was understood."""
     datasets.check_name(upload.name, service.code)
-    return datasets.add(service.database, upload.name, read_table(content, upload))
+    attempt = read_upload(service, upload, content)
+    return datasets.add(service.database, upload.name, attempt.table, attempt.options.stated())
 
 
 @router.get("/datasets")

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import unicodedata
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +10,7 @@ import typer
 from typer import Argument, Option
 
 from conjugant.tables.options import ReadOptions
+from conjugant.text import is_mark
 from conjugant_service.cli.app import Command, Database, Format, Url, app, client_command
 from conjugant_service.cli.output import note, remark, show_data, show_rows
 
@@ -19,7 +21,8 @@ datasets = typer.Typer(help="Add, list, show and delete your own data.", rich_ma
 app.add_typer(datasets, name="datasets")
 
 DataFile = Annotated[
-    Path, Argument(exists=True, dir_okay=False, help="Delimited text, .xlsx or Parquet.")
+    Path,
+    Argument(exists=True, dir_okay=False, help="Delimited text, .xlsx, Parquet, ARFF or LIBSVM."),
 ]
 
 
@@ -57,12 +60,20 @@ def add(
     client: "Client",
     file: DataFile,
     name: Annotated[str | None, Option(help="By default, from the file's name.")] = None,
+    forget: Annotated[
+        list[str] | None, Option(help="Options of the data set that is replaced to drop, or all.")
+    ] = None,
     format: Format = "table",
     **options: Any,
 ) -> None:
     """Store a table for sweeps to train on, and show what was understood."""
-    name = name or re.sub(r"^(?=[\d.-])", "data_", re.sub(r"[^\w.-]+", "_", file.stem))
-    _show(client.add_dataset(name, file, **options), format)
+    _show(client.add_dataset(name or _name_for(file), file, forget=forget, **options), format)
+
+
+def _name_for(file: Path) -> str:
+    stem = Path(re.sub(r"\.(gz|bz2|xz)$", "", unicodedata.normalize("NFC", file.name))).stem
+    marks = "".join(filter(is_mark, stem))
+    return re.sub(r"^(?=[\d.-])", "data_", re.sub(rf"[^\w{marks}.-]+", "_", stem))
 
 
 def _show(dataset: dict[str, Any], format: str) -> None:
@@ -77,6 +88,8 @@ def _show(dataset: dict[str, Any], format: str) -> None:
         note(f"a regression on {dataset['target']}")
     shown = ("position", "name", "role", "missing", "reason")
     show_rows([{key: column[key] for key in shown} for column in dataset["columns"]], "")
+    if options := dataset["options"]:
+        note(f"Read with {', '.join(f'{key}={value!r}' for key, value in options.items())}.")
     for text in dataset["notes"]:
         note(text)
 

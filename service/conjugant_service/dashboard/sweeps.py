@@ -21,7 +21,7 @@ from conjugant_service.dashboard.results import ResultCache
 from conjugant_service.dashboard.selection import OPTIONS, VIEW_OPTIONS, Selection
 from conjugant_service.dashboard.spec_form import spec_text
 from conjugant_service.dashboard.views import VIEWS
-from conjugant_service.storage import paging, sweeps
+from conjugant_service.storage import datasets, paging, sweeps
 from conjugant_service.storage.schema import STATES
 
 router = APIRouter()
@@ -47,9 +47,12 @@ def sweep_page(
     service: Service, request: Request, sweep_id: Id, afterwards: BackgroundTasks
 ) -> Response:
     sweep = sweeps.get(service.database, sweep_id)
+    targets = []  # not for the status's refreshes
     if wants_page(request):  # its runs are read while the browser loads the scripts
         afterwards.add_task(request.app.state.results.results, sweep, Address())
-    return render(request, "sweep", sweep=sweep, **_tabs(sweep, Address.of(request)))
+        targets = datasets.targets_of(service.database, sweep_id)
+    tabs = _tabs(sweep, Address.of(request))
+    return render(request, "sweep", sweep=sweep, targets=targets, **tabs)
 
 
 @router.get("/sweeps/{sweep_id}/results")

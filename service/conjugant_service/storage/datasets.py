@@ -13,8 +13,10 @@ from conjugant.results.records import PENDING
 from conjugant.spec.config import UPLOADED, digest, uploaded_version
 from conjugant.spec.grid import Plan
 from conjugant.tables.table import Table
+from conjugant.text import is_mark, is_plain
 from conjugant_service.storage.database import AnyRow, Database
 from conjugant_service.storage.schema import (
+    cells,
     configs,
     datasets,
     runs,
@@ -26,7 +28,9 @@ PART_BYTES = 16 * 2**20
 
 
 def check_name(name: str, catalog: Catalog) -> None:
-    if not re.fullmatch(r"[^\W\d][\w.-]{0,99}", name):
+    # Many scripts write vowels as combining marks, which `\w` does not match.
+    letters = name[:1] + "".join("_" if is_mark(each) else each for each in name[1:])
+    if not re.fullmatch(r"[^\W\d][\w.-]{0,99}", letters):
         message = "should start with a letter, and have up to 100 letters, digits, _ . and -"
         raise InvalidInput(message, "name")
     other = catalog.families["dataset"].get(name)
@@ -34,19 +38,23 @@ def check_name(name: str, catalog: Catalog) -> None:
         raise InvalidInput(f"{name} is a generated data set; choose another name", "name")
 
 
-def add(database: Database, name: str, table: Table) -> dict[str, Any]:
+def add(database: Database, name: str, table: Table, options: dict[str, Any]) -> dict[str, Any]:
     """Store the table under this name, in place of any before it. Earlier runs stay as they are."""
     # Models read new files by these names, so they are part of what a run depends on.
-    reading = [
+    reading: list[object] = [
         [(each.name, each.percent, each.comma) for each in table.columns],
         table.missing,
         table.not_missing,
     ]
+    if any(units := [each.unit for each in table.columns]):
+        reading.append(units)
     version = UPLOADED + digest([table.digest, reading])[:16]
     content = memoryview(table.to_bytes())
-    row = {"name": name, "version": version, "created_at": time.time()}
-    row["description"] = table.describe() | {"digest": table.digest}
+    row: dict[str, Any] = {"name": name, "version": version, "created_at": time.time()}
+    row["description"] = table.describe() | {"digest": table.digest, "options": options}
     with database.write() as connection:
+        if old := connection.execute(select(datasets).where(datasets.c.name == name)).first():
+            row["description"]["targets"] = _targets(old)
         connection.execute(delete(datasets).where(datasets.c.name == name))
         connection.execute(insert(datasets), row)
         # Even the same data is written anew, since its rows may now be on other lines of the file.
@@ -60,7 +68,44 @@ def add(database: Database, name: str, table: Table) -> dict[str, Any]:
 
 def _describe(row: AnyRow) -> dict[str, Any]:
     about = {"name": row.name, "version": row.version, "created_at": timestamp(row.created_at)}
-    return about | {"task": "classification"} | row.description  # as in the first release
+    description = {key: value for key, value in row.description.items() if key != "targets"}
+    if "options" not in description:  # the first release kept none, but its columns show these
+        names = [each["name"] for each in description["columns"] if each["role"] != "ignored"]
+        ignored = [each["name"] for each in description["columns"] if each["role"] == "ignored"]
+        options: dict[str, Any] = {"ignore": ignored} if ignored else {}
+        if description["target"] != names[-1]:
+            options["target"] = description["target"]
+        about |= {"task": "classification", "options": options}
+    return about | description
+
+
+def _targets(row: AnyRow) -> dict[str, str]:
+    """By version, the target of every table that has had this name."""
+    return row.description.get("targets", {}) | {row.version: row.description["target"]}
+
+
+def targets_of(database: Database, sweep_id: int) -> list[tuple[str, str, bool]]:
+    """The uploaded tables of a sweep: name, target, and whether it has been replaced since."""
+    name, version = (configs.c.texts[key].as_string() for key in ("dataset", "dataset.version"))
+    own = configs.c.id.in_(select(cells.c.config_id).where(cells.c.sweep_id == sweep_id))
+    with database.read() as connection:
+        rows = {row.name: row for row in connection.execute(select(datasets))}
+        if not rows:
+            return []
+        used = connection.execute(select(name, version).where(own).distinct())
+        return sorted(
+            (name, target, version != rows[name].version)
+            for name, version in used
+            if name in rows and (target := _targets(rows[name]).get(version))
+        )
+
+
+def options_of(database: Database, name: str) -> dict[str, Any]:
+    """How the data set of this name was read, if there is one."""
+    try:
+        return get(database, name)["options"] if is_plain(name) else {}
+    except NotFound:
+        return {}
 
 
 def listing(database: Database) -> list[dict[str, Any]]:

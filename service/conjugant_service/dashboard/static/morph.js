@@ -12,7 +12,7 @@ export function morph(old, fresh, reset) {
   const value = fresh.value; // before a select's options are moved out of it
   morphChildren(old, fresh, reset);
   if (old.localName === "select" && isStateful(old) && old.value !== value) old.value = value;
-  if (reset && old.localName === "input" && isStateful(old)) {
+  if (reset && ["input", "textarea"].includes(old.localName) && isStateful(old)) {
     if (old.type === "checkbox") old.checked = fresh.checked;
     else if (old !== document.activeElement) old.value = fresh.value;
   }
