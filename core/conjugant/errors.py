@@ -70,8 +70,9 @@ def unknown(kind: str, name: object, known: Iterable[str], field: str | None) ->
     """The error for a misspelt name, with the nearest known one or else all of them."""
     names = sorted(known)
     shown = str(name)[:80]
-    if near := get_close_matches(shown, names, n=1):
-        mend = f"did you mean {near[0]!r}?"
+    folded = {each.casefold(): each for each in names}
+    if near := get_close_matches(shown.casefold(), folded, n=1):
+        mend = f"did you mean {folded[near[0]]!r}?"
     else:
         mend = f"choose from {', '.join(names)}" if names else "there are none"
     return InvalidInput(f"unknown {kind} {shown!r}; {mend}", field)

@@ -46,6 +46,11 @@ def test_each_mistake_is_put_beside_its_own_field(site):
     assert preview(site, seeds="2", more="seeds: 3")["errors"].keys() == {"more"}
 
 
+def test_thousands_in_a_field_are_no_list(site):
+    errors = preview(site, max_epochs="5,000", seeds="1,000")["errors"]
+    assert errors["max_epochs"].endswith("write 5000") and errors["seeds"].endswith("write 1000")
+
+
 def test_the_form_knows_plug_ins(site):
     assert 'name="loss.labelled.tag"' in site.read("/new")
     answer = preview(site, loss="labelled", seeds="600", **{"loss.labelled.tag": ["plain", MARKUP]})

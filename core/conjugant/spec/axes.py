@@ -10,6 +10,7 @@ from conjugant.components.base import VERSION_KEYS
 from conjugant.components.catalog import Catalog
 from conjugant.components.parameters import LARGEST_INTEGER, Parameter
 from conjugant.errors import InvalidInput, unknown
+from conjugant.spec.advice import advising
 from conjugant.spec.ranges import read_range
 from conjugant.spec.settings import MOST_RUNS, SEED
 
@@ -22,15 +23,14 @@ def listed(given: object, field: str) -> list[Any]:
 
 def value_axis(parameter: Parameter, given: object, field: str) -> list[Any]:
     """The distinct values and ranges, in order. None stands for the default."""
-    values = (
-        read_range(value, parameter, field)
-        if isinstance(value, dict)
-        else parameter.default
-        if value is None
-        else parameter.check(value, field)
-        for value in listed(given, field)
-    )
-    return list(dict.fromkeys(values))
+
+    def checked(value: object) -> Any:
+        if isinstance(value, dict):
+            return read_range(value, parameter, field)
+        with advising(value, field):
+            return parameter.default if value is None else parameter.check(value, field)
+
+    return list(dict.fromkeys(map(checked, listed(given, field))))
 
 
 @dataclass
@@ -70,7 +70,8 @@ def component_axis(
         written = dict(item) if isinstance(item, dict) else {"name": item}
         if "name" not in written:
             raise InvalidInput("a component needs a `name` beside its parameters", field)
-        component = catalog.find(family, written.pop("name"), field)
+        with advising(written["name"], field):
+            component = catalog.find(family, written.pop("name"), field)
         parameters = component.parameters()
         for key in VERSION_KEYS:
             if written.pop(key, getattr(component, key)) != getattr(component, key):
@@ -113,4 +114,5 @@ def seed_axis(given: object, field: str) -> Sequence[int]:
 def _whole(value: object, field: str) -> int:
     if isinstance(value, float) and abs(value) > 2**53:
         raise InvalidInput(f"{value} is too large to be exact; write it without a point", field)
-    return int(SEED.check(value, field) or 0)
+    with advising(value, field):
+        return int(SEED.check(value, field) or 0)
