@@ -82,6 +82,13 @@ def test_deleting_waits_for_unfinished_runs_and_keeps_results(service):
     assert (service.client.datasets(), stored_parts(service)) == ([], 0)
     assert service.client.summary(dataset="shapes").runs.tolist() == [3]
     assert service.client.run(1).model().predict([[20.0]]).tolist() == ["tór"]
+    with pytest.raises(conjugant.Conflict, match="data set shapes has been deleted"):
+        service.client.sweep(more["id"]).resume()
+    assert service.sweep(more)["state"] == "cancelled"
+    service.client.add_dataset("shapes", table[["size"]].to_numpy(), labels=table.kind)
+    service.control(more, "resume")
+    service.drain()
+    assert service.sweep(more)["state"] == "finished"
 
 
 def test_prediction_keeps_the_labels_type_and_every_row(service):

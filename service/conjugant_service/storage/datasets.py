@@ -157,6 +157,18 @@ def require_tables(connection: Connection, plan: Plan) -> None:
             raise Conflict("was replaced or deleted just now; submit the sweep again", "dataset")
 
 
+def require_tables_of(connection: Connection, which_runs: ColumnElement[bool]) -> None:
+    """Refuse to queue runs again that could only fail."""
+    version = configs.c.texts["dataset.version"].as_string()
+    gone = version.startswith(UPLOADED) & version.not_in(select(table_parts.c.version))
+    names = _used_by(which_runs).with_only_columns(configs.c.texts["dataset"].as_string())
+    if name := connection.scalar(names.where(gone).limit(1)):
+        raise Conflict(
+            f"its data set {name} has been deleted; add the same file again with the same options, "
+            "or submit a new sweep"
+        )
+
+
 def load_table(database: Database, version: str) -> Table:
     own = select(table_parts.c.content).where(table_parts.c.version == version)
     with database.read() as connection:

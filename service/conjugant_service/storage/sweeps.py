@@ -94,7 +94,9 @@ def pause(connection: Connection, sweep: AnyRow) -> None:
 def resume(connection: Connection, sweep: AnyRow) -> None:
     """Go on after a pause or a cancellation."""
     if sweep.control != "active" or sweep.cancelled:
-        move(connection, in_sweep(sweep.id) & (runs.c.status == "cancelled"), "queued")
+        cancelled = in_sweep(sweep.id) & (runs.c.status == "cancelled")
+        datasets.require_tables_of(connection, cancelled)
+        move(connection, cancelled, "queued")
         activate(connection, sweep.id)
 
 
@@ -109,6 +111,7 @@ def cancel(connection: Connection, sweep: AnyRow) -> None:
 def retry(connection: Connection, sweep: AnyRow) -> None:
     """Queue its failed runs again, and no others."""
     failed = in_sweep(sweep.id) & (runs.c.status == "failed")
+    datasets.require_tables_of(connection, failed)
     if move(connection, failed, "queued", strikes=None, message=None) and sweep.control != "paused":
         activate(connection, sweep.id)
 
