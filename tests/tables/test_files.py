@@ -46,6 +46,7 @@ SAME_DATA: dict[str, str | bytes] = {
     "closing delimiters": CLEAN.replace("\n", ",\n"),
     "closing delimiters below the header": text([HEADER]) + text(ROWS).replace("\n", ",\n"),
     "units": text([HEADER, ["cm", "g", "", ""], *ROWS]),
+    "units and meanings": text([HEADER, ["cm", "g", "", ""], ["height", "mass", "", ""], *ROWS]),
     "total": CLEAN + "Total,51015,,30\n",
     "mean and spread": CLEAN + "Mean,1700,,\nStd. dev. (g),750,-,\n",
     "pandas' summary": CLEAN + text([[x, 1, "", ""] for x in ("count", "mean", "25%", "max")]),

@@ -37,6 +37,8 @@ SAME_DATA = {
     "ARFF": ARFF,
     "ARFF from Windows": ARFF.replace("\n", "\r\n").encode("utf-8-sig"),
     "Orange": text([HEADER, ["c", "continuous", "d", "cat dog"], FLAGS, *ROWS], "\t"),
+    "Orange, no flags": text([HEADER, "ccdd", [""] * 4, *ROWS], "\t"),
+    "Orange from a spreadsheet": "Pets\n" + text([HEADER, "ccdd", FLAGS, *ROWS], ";"),
     "Orange, class first": text(
         [
             [row[3], *row[:3], batch]

@@ -49,6 +49,14 @@ def test_a_doubtful_task_is_asked_for(values):
     assert read(content, task="regression").labels.tolist() == values
 
 
+@pytest.mark.parametrize("first", ["diagnosis", "cultivar"])
+def test_classes_in_the_first_column_are_not_passed_over(first):
+    rows = [[at % 3, *PRICES[at : at + 3]] for at in range(90)]
+    content = text([[first, "a", "b", "c"], *rows])
+    assert f"'c', holds amounts, and '{first}' looks like classes" in refusal(content)
+    assert read(content, target="c").describe()["task"] == "regression"
+
+
 def test_grades_serve_as_classes_and_as_amounts():
     content = with_target([3, 4, 5, 6, 7, 8] * 9)
     assert "set task to regression" in notes(read(content))

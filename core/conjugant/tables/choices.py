@@ -69,6 +69,6 @@ class Choices:
                     message = f"column {name} is listed as {option}, which means {task}; choose one"
                     raise InvalidInput(message, "task")
                 self.task = "regression" if option == "numeric" else "classification"
-        self.categorical |= grid.categorical - self.numeric
-        if self.target in self.categorical and not self.task:
+        self.categorical |= grid.categorical - self.numeric - {self.target}
+        if self.target in grid.categorical and not self.task:
             self.task = "classification"

@@ -124,13 +124,13 @@ def _read_proben1(text: bytes, header: re.Match[bytes], options: ReadOptions) ->
     inputs, outputs = int(header[1]) + int(header[2]), int(header[3]) + int(header[4])
     layout = {"skip_rows": header[0].count(b"\n") + 1, "delimiter": " "}
     grid = read_delimited(text, options.model_copy(update=layout))
+    grid.drop_empty()
     if len(grid.columns) != inputs + outputs:
         raise InvalidInput(
             f"the Proben1 header declares {inputs} inputs and {outputs} outputs, "
             f"but the rows have {len(grid.columns)} values",
             "file",
         )
-    grid.drop_empty()
     counts = {"input": inputs, "output": outputs}
     grid.name_columns([f"{kind} {at + 1}" for kind in counts for at in range(counts[kind])])
     grid.targets = list(range(inputs, inputs + outputs))
@@ -138,15 +138,25 @@ def _read_proben1(text: bytes, header: re.Match[bytes], options: ReadOptions) ->
     return grid
 
 
+def _are_orange_types(row: tuple[str, ...]) -> bool:
+    """A cell with spaces lists a category's values."""
+    words = [cell for cell in row if cell and " " not in cell]
+    return bool(words) and all(map(_ORANGE_TYPE.fullmatch, words))
+
+
 def take_orange_header(grid: Grid) -> bool:
     """Take Orange's three rows of names, types and flags off the grid, if it begins with them."""
-    if grid.delimiter != "\t" or grid.rows < 3:
+    head = grid.head(10)
+    at = next((at for at in range(1, len(head) - 1) if _are_orange_types(head[at])), None)
+    if at is None:
         return False
-    names, types, flags = grid.head(3)
-    typed = [bool(_ORANGE_TYPE.fullmatch(cell)) for cell in types if cell and " " not in cell]
-    lettered = all(len(cell) == 1 for cell in flags)  # as a row of coded data may be
-    if lettered or not (typed and all(typed) and all(map(_ORANGE_FLAGS.fullmatch, flags))):
-        return False
+    names, types, flags = head[at - 1 : at + 2]
+    # A row of coded data has a letter in every cell. A row with no flags was dropped as empty.
+    flagged = all(map(_ORANGE_FLAGS.fullmatch, flags)) and {len(cell) for cell in flags} != {1}
+    if not flagged:
+        if grid.delimiter != "\t" or grid.lines[at + 1] - grid.lines[at] != 2 or at > 1:
+            return False
+        flags = ("",) * len(names)
     for index, (kind, flag) in enumerate(zip(types, flags, strict=True)):
         letters = {word[0] for word in flag.split() if "=" not in word}
         if kind in ("d", "discrete") or " " in kind:
@@ -155,9 +165,8 @@ def take_orange_header(grid: Grid) -> bool:
             grid.targets.append(index)
         elif letters or kind in ("s", "string", "text"):
             grid.aside[index] = f"the file marks it as {flag or 'text'}"
-    for _ in range(3):
-        grid.drop_first()
-    grid.drop_empty()
+    for row in range(at + 1 + flagged):
+        grid.drop_first("above the table" if row < at - 1 else None)
     grid.name_columns(names)
     grid.notes.append("Read as Orange's table, with three rows of header.")
     return True

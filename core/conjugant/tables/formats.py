@@ -54,8 +54,10 @@ def read_grid(content: bytes, options: ReadOptions, expected: Expected) -> Grid:
     else:
         text = _as_text(content, options.encoding)
         grid = read_declared(text, options, expected.names) or read_delimited(text, options)
-    if not grid.names and not take_orange_header(grid):
-        find_table(grid, options, expected)
+    if not grid.names and grid.columns:
+        grid.drop_empty()
+        if not take_orange_header(grid):
+            find_table(grid, options, expected)
     if not grid.rows or not grid.columns:
         raise InvalidInput("the file has no rows of data", "file")
     return grid

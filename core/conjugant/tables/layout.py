@@ -16,6 +16,7 @@ from conjugant.tables.options import ReadOptions
 
 _SAMPLE_CELLS = 50_000
 _MOST_TITLE_ROWS = 30
+_MOST_HEADER_ROWS = 4
 _MOST_FOOTER_ROWS = 30
 COMMENT = r"^#+( |$)"
 _SUMMARY = re.compile(
@@ -44,7 +45,6 @@ class Expected:
 
 def find_table(grid: Grid, options: ReadOptions, expected: Expected) -> None:
     """Reduce the grid to its data rows, and name its columns."""
-    grid.drop_empty()
     _unquote(grid)
     if not grid.rows:
         raise InvalidInput("the file has no rows", "file")
@@ -69,14 +69,16 @@ def find_table(grid: Grid, options: ReadOptions, expected: Expected) -> None:
     if header:
         grid.notes.append(f"{grid.place(0).capitalize()} names the columns.")
         grid.drop_first()
-        if len(rows) > 2 and _is_wordy(rows[1], rows[2:]) and not expected.is_data(rows[1]):
-            if names := (set(map(folded, rows[1])) - set(map(folded, first))) & expected.names:
+        for at in range(1, min(len(rows) - 1, _MOST_HEADER_ROWS)):
+            if not _is_wordy(rows[at], rows[at + 1 :]) or expected.is_data(rows[at]):
+                break
+            if names := (set(map(folded, rows[at])) - set(map(folded, first))) & expected.names:
                 raise InvalidInput(
                     f"{shown(min(names))} is in {grid.place(0)}, below another row of names; "
                     f"set skip_rows to {grid.lines[0] - 1} to take the names from there",
                     "skip_rows",
                 )
-            grid.drop_first("a second header row")
+            grid.drop_first("a second header row" if at == 1 else "another header row")
         if not all(is_number(cell) for cell in first if cell) and len(first) > 1:
             grid.drop_like(first, "the header again")
     else:

@@ -1,5 +1,7 @@
 """The column to predict: classes, or numbers for a regression."""
 
+import re
+
 import numpy as np
 
 from conjugant.arrays import Array
@@ -11,6 +13,8 @@ from conjugant.tables.limits import MAX_CLASSES, check_limit
 from conjugant.tables.preparation import varies
 from conjugant.tables.roles import FEW_CATEGORIES, not_a_number, spelt_alike
 from conjugant.tables.table import Column, Task
+
+_CLASS_NAME = re.compile(r"(?i)class|label|target|y|outcome|diagnosis|species")
 
 
 def infer_task(cells: Cells) -> Task:
@@ -43,6 +47,20 @@ def whole_numbers_task(values: Array, counts: Array) -> Task | None:
         return "classification"
     # Classes are numbered without gaps, or else are few.
     return "regression" if len(values) > 100 and np.ptp(values) >= len(values) else None
+
+
+def check_no_classes(last: str, inputs: dict[str, Array]) -> None:
+    """A last column of amounts is plainly the target only if no other looks like the classes."""
+    few = [
+        name for name in inputs if len(np.unique(inputs[name][:5_000])) <= 30 < len(inputs[name])
+    ]
+    named = [name for name in few if _CLASS_NAME.fullmatch(name)]
+    if named or (len(inputs) > 2 and few == list(inputs)[:1]):
+        raise InvalidInput(
+            f"the last column, {last}, holds amounts, and {shown((named or few)[0])} looks like "
+            "classes; name the one to predict",
+            "target",
+        )
 
 
 def _like_an_identifier(cells: Cells) -> InvalidInput:

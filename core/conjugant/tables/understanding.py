@@ -17,7 +17,7 @@ from conjugant.tables.numerals import decimal_marks
 from conjugant.tables.options import ReadOptions
 from conjugant.tables.roles import Asked, left_out, read_input
 from conjugant.tables.table import Column, Table
-from conjugant.tables.target import infer_task, read_amounts, read_classes
+from conjugant.tables.target import check_no_classes, infer_task, read_amounts, read_classes
 
 
 def understand(grid: Grid, options: ReadOptions) -> Table:
@@ -79,6 +79,8 @@ def understand(grid: Grid, options: ReadOptions) -> Table:
         ]
         raise InvalidInput(f"no column is left as an input ({'; '.join(reasons[:5])})", "keep")
 
+    if not (options.target or chosen.task or grid.targets or columns[target].categories):
+        check_no_classes(name, {grid.names[index]: array for index, array in values.items()})
     if spellings:
         grid.notes.append(f"Read as missing: {', '.join(map(shown, sorted(spellings)))}.")
     if duplicates := leaks.count_duplicates(labels, list(values.values())):
