@@ -212,7 +212,7 @@ def test_markup_stays_text_and_pages_fit_a_phone(site, page):
     sweep = site.finish(**QUICK, name=MARKUP + "w" * 100, loss=loss)
     site.call(
         "POST",
-        "/datasets?name=d&header=true",
+        "/datasets?name=d&header=true&keep=a",
         201,
         content=f"a,{MARKUP}\n" + f"1,u\n2,{MARKUP}\n" * 9,
     )

@@ -47,33 +47,37 @@ def _lines(text: bytes, comments: tuple[bytes, ...]) -> Iterator[tuple[int, byte
 
 
 def _read_arff(text: bytes) -> Grid:
-    taken: list[int] = []
+    at = 0  # the line that the library has reached
+    lines: list[int] = []
 
     def source() -> Iterator[str]:
+        nonlocal at
         for number, line in _lines(text, (b"%",)):
-            taken.append(number)
+            at = number
             yield (_for_the_library(line) if line.startswith(b"@") else line).decode()
 
     try:
         file = arff.load(source(), return_type=arff.DENSE_GEN)
         names, kinds = zip(*file["attributes"], strict=True)
-        declarations = len(taken)
-        check_shape(text.count(b"\n") - taken[-1], len(names))
+        check_shape(text.count(b"\n") - at, len(names))
         types = [pa.float64() if kind == "NUMERIC" else pa.string() for kind in kinds]
         chunks: list[list[pa.Array]] = [[] for _ in names]
-        while batch := list(islice(file["data"], _BATCH_CELLS // len(names))):
-            for own, cells, kind in zip(chunks, zip(*batch, strict=True), types, strict=True):
+        rows = ((at, *row) for row in file["data"])
+        while batch := list(islice(rows, _BATCH_CELLS // len(names))):
+            numbers, *values = zip(*batch, strict=True)
+            lines += numbers
+            for own, cells, kind in zip(chunks, values, types, strict=True):
                 own.append(pa.array(cells, kind))
     except InvalidInput:
         raise
     except (arff.ArffException, ValueError, IndexError, pa.ArrowException) as error:
         cause = type(error).__name__  # such as BadNominalValue; its text fails on a % in the line
-        line = next(islice(io.BytesIO(text), taken[-1] - 1, None)).decode().strip()
-        message = f"line {taken[-1]} is not valid ARFF ({cause}): {line[:60]!r}; mend it"
+        line = next(islice(io.BytesIO(text), at - 1, None)).decode().strip()
+        message = f"line {at} is not valid ARFF ({cause}): {line[:60]!r}; mend it"
         raise InvalidInput(message, "file") from None
     columns = [pa.chunked_array(own, kind) for own, kind in zip(chunks, types, strict=True)]
     columns = [each.fill_null("") if each.type == pa.string() else each for each in columns]
-    grid = Grid(columns, np.array(taken[declarations:], int), notes=["Read as ARFF."])
+    grid = Grid(columns, np.array(lines, int), notes=["Read as ARFF."])
     grid.name_columns(names)
     grid.categorical = {index for index, kind in enumerate(kinds) if isinstance(kind, list)}
     return grid

@@ -17,9 +17,11 @@ _SYMBOLS = "$€£¥₹%"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
+# Latin, Greek, Cyrillic and CJK. Arrow would take milliseconds a column to compile \p{L}.
+_LETTER = "A-Za-z°µ\u00c0-\u04ff\u2103-\u212b\u3040-\u9fff"
 _WITH_UNIT = (
-    r"^(?P<number>[-+−(]?[.,]?[0-9](?:[0-9., ]*[0-9])?\)?)[ \x{a0}\x{202f}]?"
-    r"(?P<unit>[\p{L}°][\p{L}°/²³]{0,11}|[\p{L}/]{0,11}[ms]\^?[23])$"
+    "^(?P<number>[-+−(]?[.,]?[0-9](?:[0-9., ]*[0-9])?[)]?)[ \u00a0\u202f]?"
+    f"(?P<unit>[{_LETTER}][{_LETTER}/²³]*|[A-Za-z/]*[ms]\\^?[23])$"
 )
 _USUAL_UNITS = re.compile(
     r"[kcmµμn]?[mgsl]|m?L|in|ft|lb|oz|sec|min|hr?|day|week|month|year|[kKMG](B|Hz|W)?|°[CF]?"
@@ -71,8 +73,8 @@ def split_units(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[str]]:
     """Measurements such as `20.3 cm` as bare numbers, and their units. Codes stay whole."""
     if not pa.types.is_string(cells.type):
         return cells, []
-    head = cells.drop_null()[:200]
-    if _matches(head, _WITH_UNIT).sum() <= _matches(head, "[0-9]").sum() / 2:
+    head = [cell for cell in cells.drop_null()[:100].to_pylist() if re.search("[0-9]", cell)]
+    if sum(bool(re.match(_WITH_UNIT, cell[:60])) for cell in head) <= len(head) / 2:
         return cells, []
     parts = pc.extract_regex(cells, _WITH_UNIT)
     numbers, spelt = (pc.struct_field(parts, name) for name in ("number", "unit"))

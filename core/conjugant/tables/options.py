@@ -1,10 +1,10 @@
 """What a user may say about a file. Left out, each is worked out from the file itself."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from conjugant.tables.table import Task
+Task: TypeAlias = Literal["classification", "regression"]
 
 ROLE_OPTIONS = ("ignore", "keep", "categorical", "numeric")
 COLUMN_OPTIONS = ("target", *ROLE_OPTIONS)

@@ -15,7 +15,6 @@ from conjugant.tables.limits import MAX_CATEGORIES
 
 FORMAT = 2  # the first had neither regressions nor `lines`
 
-Task: TypeAlias = Literal["classification", "regression"]
 Role: TypeAlias = Literal[
     "numeric", "categorical", "target", "ignored", "identifier", "leak", "date", "constant", "empty"
 ]

@@ -10,9 +10,10 @@ from conjugant.tables.cells import Cells
 from conjugant.tables.grid import shown
 from conjugant.tables.identifiers import numeric_identifier
 from conjugant.tables.limits import MAX_CLASSES, check_limit
+from conjugant.tables.options import Task
 from conjugant.tables.preparation import varies
 from conjugant.tables.roles import FEW_CATEGORIES, not_a_number, spelt_alike
-from conjugant.tables.table import Column, Task
+from conjugant.tables.table import Column
 
 _CLASS_NAME = re.compile(r"(?i)class|label|target|y|outcome|diagnosis|species")
 
