@@ -119,13 +119,40 @@ def test_the_option_named_settles_a_doubt(
     assert read(content, **options).digest == read(CLEAN).digest
 
 
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {15: ["cat Total", 75.5, 900], 30: ["dog Total", 70, 800]},
+        {15: ["Subtotal", 75.5, 900], 30: ["Subtotal", 70, 800]},
+        {15: ["Second visit", "", ""]},
+        {30: ["1) weighed twice", "", ""]},
+    ],
+    ids=str,
+)
+def test_rows_that_are_no_data_are_no_classes(extra: dict[int, list[object]]) -> None:
+    rows = sorted([row[3], *row[:2]] for row in ROWS)
+    clean = read(text([["kind", "a", "b"], *rows]), target="kind")
+    for at in sorted(extra, reverse=True):
+        rows.insert(at, extra[at])
+    assert read(text([["kind", "a", "b"], *rows]), target="kind").digest == clean.digest
+
+
+def test_a_class_that_sounds_like_a_subtotal_stays() -> None:
+    rows = [
+        [("loss", "gain", "gain", "loss total")[at % 4], *row[:2]] for at, row in enumerate(ROWS)
+    ]
+    assert read(text(rows), target=1).rows == 30
+
+
 def test_a_second_row_of_names_is_pointed_out() -> None:
     content = text([list("ABCY"), HEADER, *ROWS])
     assert "set skip_rows to 1" in refusal(content, target="kind")
     assert read(content, target="kind", skip_rows=1).digest == read(CLEAN).digest
 
 
-@pytest.mark.parametrize("last", [["Max", 2.5, 1], ["Total", 2.5, 1, "cat"], ["?", "?", "yak"]])
+@pytest.mark.parametrize(
+    "last", [["Max", 2.5, 1], ["SD", 2.5, 1], ["Total", 2.5, 1, "cat"], ["?", "?", "yak"]]
+)
 def test_a_last_row_of_data_is_no_summary(last: list[object]) -> None:
     rows = [["Ann" + "a" * at, at % 5 / 2, at % 2, "cat"][: len(last)] for at in range(12)]
     assert read(text([*rows, last]), target=3, categorical=3, header=False).rows == 13

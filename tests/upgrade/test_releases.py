@@ -52,6 +52,8 @@ def test_runs_curves_weights_and_tables_are_as_they_were(upgraded):
     for run_id, labels in old["predictions"].items():
         assert service.client.run(run_id).model().predict(old["table"].encode()).tolist() == labels
     assert holds(service.get("/datasets/fruit"), old["datasets"][0])
+    again = service.call("POST", "/datasets?name=fruit", 201, content=old["table"])
+    assert again["version"] == old["datasets"][0]["version"]
     for sweep in old["sweeps"]:
         kept = {key: sweep[key] for key in ("id", "name", "state", "created_at", "spec")}
         assert holds(service.sweep(sweep), kept)

@@ -16,10 +16,10 @@ import pyarrow.csv
 
 from conjugant.errors import InvalidInput
 from conjugant.tables.grid import Grid, shown
-from conjugant.tables.layout import COMMENT, is_remark
 from conjugant.tables.limits import check_shape
 from conjugant.tables.numerals import is_number
 from conjugant.tables.options import ReadOptions
+from conjugant.tables.remarks import COMMENT, is_remark
 
 _SAMPLE_RECORDS = 200
 _SAMPLE_BYTES = 2_000_000

@@ -1,29 +1,20 @@
-"""Finding the table among a sheet's cells: its header, and the rows that are no data."""
+"""Finding the table among a sheet's cells: its titles and its header."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from conjugant.errors import InvalidInput
-from conjugant.tables.cells import MISSING, MISSING_NUMBERS
-from conjugant.tables.grid import QUOTED, UNSAVED, Grid, folded, shown
+from conjugant.tables.cells import MISSING
+from conjugant.tables.grid import QUOTED, Grid, folded, shown
 from conjugant.tables.numerals import is_number
 from conjugant.tables.options import ReadOptions
+from conjugant.tables.remarks import drop_remarks
 
 _SAMPLE_CELLS = 50_000
 _MOST_TITLE_ROWS = 30
 _MOST_HEADER_ROWS = 4
-_MOST_FOOTER_ROWS = 30
-COMMENT = r"^#+( |$)"
-_SUMMARY = re.compile(
-    r"(?i)((grand |sub)?totals?|sum|summe|gesamt|average|avg|mean|mittelwert|median|variance|var"
-    r"|s\.?[de]|sem|std?\.? ?(dev|err(or)?)?|standard (deviation|error)|(min|max)(imum)?|count|n)"
-    r"\.?( \(.*\))?:?"
-)
 
 Row = Sequence[str]
 
@@ -84,15 +75,7 @@ def find_table(grid: Grid, options: ReadOptions, expected: Expected) -> None:
     else:
         grid.notes.append("There is no header: columns go by their position.")
     grid.name_columns(first if header else [""] * len(first))
-    _drop_comments(grid, absent)
-    _drop_footer(grid, absent | MISSING_NUMBERS | {UNSAVED}, expected)
-
-
-def is_remark(row: Row) -> bool:
-    """Whether a row outside the table is words about it, and no damaged row of it."""
-    label = next((cell.strip() for cell in row if cell.strip()), "")
-    labelled = re.match(r"[^\W\d][^\d:]*:( |$)", label) or _SUMMARY.fullmatch(label)
-    return bool(labelled) or not any(is_number(cell.strip()) for cell in row)
+    drop_remarks(grid, absent, expected.is_data, expected.new_rows)
 
 
 def _unquote(grid: Grid) -> None:
@@ -172,50 +155,3 @@ def _counts_columns(row: Row) -> bool:
     """Whether the row is the 0, 1, 2, … that pandas writes above unnamed columns."""
     cells = [cell for cell in row if cell]
     return len(cells) > 2 and cells == [str(index) for index in range(len(cells))]
-
-
-def _drop_comments(grid: Grid, absent: set[str]) -> None:
-    """Comments that chance to have a row's fields, and rows of numbers that are commented out."""
-    column = grid.columns[0]
-    marked = pc.starts_with(column, "#").to_numpy()
-    if 0 < marked.sum() < grid.rows / 2:
-        among_numbers = all(map(is_number, set(column.filter(~marked)[:60].to_pylist()) - absent))
-        marked &= pc.match_substring_regex(column, "^#" if among_numbers else COMMENT).to_numpy()
-        marked &= ~pc.is_in(column, pa.array([*absent, UNSAVED])).to_numpy()
-        grid.drop(marked, "a comment")
-
-
-def _drop_footer(grid: Grid, absent: set[str], expected: Expected) -> None:
-    """The last rows, for as long as they are summaries or footnotes, whose words come only once."""
-    body = grid.head(60)
-    has_numbers = bool(_over_numbers(grid.names, body))
-    labels: list[str] = []
-    while len(labels) < min(_MOST_FOOTER_ROWS, grid.rows - 1) and len(grid.columns) > 1:
-        at = grid.rows - len(labels) - 1
-        row = [column[at].as_py() for column in grid.columns]
-        filled = [(index, cell) for index, cell in enumerate(row) if cell not in absent]
-        words = (each for each in filled if not is_number(each[1]))
-        if any(pc.index(grid.columns[index], word).as_py() < at for index, word in words):
-            break
-        index, label = filled[0] if filled else (0, "")
-        if _SUMMARY.fullmatch(label):
-            is_footer = not _is_a_name(label, grid.columns[index][at - 1].as_py(), body, index)
-        elif label in ("25%", "50%", "75%"):  # as pandas describes a table
-            is_footer = "max" in labels
-        elif set(row) & absent - {"", UNSAVED}:  # Only data has marks for missing values.
-            is_footer = False
-        else:
-            stands_out = has_numbers or len(filled) == 1 < len(row) - 1
-            is_prose = not label[:1].isdigit() and (" " in label or not expected.new_rows)
-            is_footer = stands_out and is_prose and is_remark(row)
-        if not is_footer or expected.is_data(row):
-            break
-        labels.insert(0, label)
-    why = f"{', '.join(map(shown, labels))} below the table, which is no data"
-    grid.drop(np.arange(grid.rows) >= grid.rows - len(labels), why)
-
-
-def _is_a_name(label: str, above: str, body: Sequence[Row], index: int) -> bool:
-    """In a column of names Max is one of them, unless another summary stands above it."""
-    names = len({row[index] for row in body}) == len(body) and above.isalpha()
-    return names and label.lower() in ("max", "min") and not _SUMMARY.fullmatch(above)
