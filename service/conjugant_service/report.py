@@ -31,10 +31,13 @@ CURVE_POINTS, CURVES_A_GROUP = 120, 20
 
 def sweep_report(database: Database, sweep_id: int) -> str:
     sweep, own = SweepRecord(**sweeps.get(database, sweep_id)), ("sweep", str(sweep_id))
-    analysis, sections = Analysis.of(database, [own]), []
+    analysis, sections = Analysis.of(database, [own]), list[Section]()
     if analysis.table.finished.any():
         summary = analysis.summary(AskSummary())
-        sections += [*_verdicts(analysis, summary), _results(analysis, summary)]
+        for title, part in _contests(database, analysis, own).items():
+            its = summary if part is analysis else part.summary(AskSummary())
+            sections += (_titled(each, title) for each in _verdicts(part, its))
+        sections.append(_results(analysis, summary))
     if sweep.tuning:
         sections.append(_tuning(Analysis.of(database, [own, TRIALS])))
     trials = f", after {sweep.tuning.finished:,} to tune them" if sweep.tuning else ""
@@ -44,6 +47,27 @@ def sweep_report(database: Database, sweep_id: int) -> str:
     )
     versions = _versions(analysis, runs.platforms_of(database, sweep_id))
     return as_html(sweep.name, sections, [sweep], introduction=introduction, versions=versions)
+
+
+def _contests(database: Database, analysis: Analysis, own: tuple[str, str]) -> dict[str, Analysis]:
+    """Mini-batches are ranked apart where only some of the optimizers take them."""
+    whole, batched = (
+        {each["optimizer"] for each in analysis.table.configs if bool(each["batch_size"]) is split}
+        for split in (False, True)
+    )
+    if not batched < whole or len(batched) < 2:
+        return {"": analysis}
+    return {
+        title: Analysis.of(database, [own, ("batch_size__isnull", unset)])
+        for title, unset in (("Whole batch", "true"), ("Mini-batches", "false"))
+    }
+
+
+def _titled(section: Section, part: str) -> Section:
+    if not part:
+        return section
+    drawn = {f"{part.lower().replace(' ', '-')}-{name}": f for name, f in section.figures.items()}
+    return replace(section, title=f"{part}: {section.title}", figures=drawn)
 
 
 def _verdicts(analysis: Analysis, summary: Summary) -> Iterator[Section]:

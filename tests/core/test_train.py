@@ -43,14 +43,14 @@ def test_a_matrix_of_targets_is_a_regression():
     ("arguments", "cause"),
     [
         ({"targets": [0, 1, 1]}, "4 rows"),
-        ({"targets": [0.1, 0.5, 0.2, 0.9]}, "continuous"),
+        ({"targets": [0.1, 0.5, np.nan, 0.9]}, "row 2"),
         ({"targets": [1, 1, 1, 1]}, "two classes"),
         ({"inputs": [[0, np.nan]] * 4}, "row 0"),
         ({"hidden": [4, 3]}, "16x8"),
         ({"weights": [np.ones((3, 2)), np.ones((2, 4))]}, "shapes"),
         ({"validation": (XOR, [0, 1, 2, 0])}, "label that training lacks"),
         ({"seeds": 3}, "did you mean 'seed'"),
-        ({"targets": [[0], [3], [2], [1]]}, "rescale them"),
+        ({"targets": [[0], [3], [2], [1]], "output": "tanh"}, "rescale them"),
         ({"max_epoch": 3}, "did you mean 'max_epochs'"),
     ],
 )

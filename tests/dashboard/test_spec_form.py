@@ -40,7 +40,7 @@ def test_each_mistake_is_put_beside_its_own_field(site):
     wrong = {"optimizer.adam.learning_rate": "-1", "seeds": "many", "hidden": "[", "more": "3"}
     right = {"optimizer": ["gradient_descent", "adam"]}
     right |= {"optimizer.gradient_descent.learning_rate": "1, 2"}
-    assert preview(site, **wrong, **right, loss=[])["errors"].keys() == {*wrong, "loss"}
+    assert preview(site, **wrong, **right, dataset=[])["errors"].keys() == {*wrong, "dataset"}
     assert preview(site, stop="validation")["errors"].keys() == {"stop"}
     assert preview(site, more="exclude: {dimension: 99}")["errors"].keys() == {"more"}
     assert preview(site, seeds="2", more="seeds: 3")["errors"].keys() == {"more"}

@@ -46,6 +46,11 @@ class Component:
         return own | ({"numerics": cls.numerics} if cls.numerics > 1 else {})
 
     @classmethod
+    def traits(cls) -> dict[str, bool]:
+        """What the catalog says of it beside its parameters."""
+        return {}
+
+    @classmethod
     def about(cls) -> str:
         """The first paragraph of the docstring."""
         return " ".join(inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0].split())

@@ -62,6 +62,7 @@ class Catalog:
                     "name": name,
                     "about": component.about(),
                     "version": component.version,
+                    **component.traits(),
                     "parameters": {
                         key: parameter.schema() for key, parameter in component.parameters().items()
                     },

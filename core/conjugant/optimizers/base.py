@@ -36,6 +36,14 @@ class Optimizer(Component, PerRun, ABC):
         """A term to add to every activation's derivative, in place of the exact gradient."""
         return None
 
+    @classmethod
+    def takes_batches(cls) -> bool:
+        return not cls.needs_whole_batch and cls.accept is Optimizer.accept
+
+    @classmethod
+    def traits(cls) -> dict[str, bool]:
+        return {"takes_batches": cls.takes_batches()}
+
     def memory_need(self, weights: int, residuals: int) -> int:
         """The numbers that one run holds beyond a dozen weight vectors. Blocks are sized by it.
 

@@ -6,7 +6,6 @@ from typing import Any
 from conjugant.components.catalog import Catalog
 from conjugant.datasets.base import Shape
 from conjugant.errors import InvalidInput
-from conjugant.optimizers.base import Optimizer
 
 
 def check_sense(config: Mapping[str, Any], shape: Shape, catalog: Catalog) -> None:
@@ -44,7 +43,7 @@ def check_sense(config: Mapping[str, Any], shape: Shape, catalog: Catalog) -> No
         "class_weight",
         f"{loss.name} cannot weigh patterns, as cross_entropy and least_squares can",
     )
-    if optimizer.needs_whole_batch or optimizer.accept is not Optimizer.accept:
+    if not optimizer.takes_batches():
         refuse(
             config["batch_size"],
             "batch_size",

@@ -1,0 +1,75 @@
+"""`conjugant benchmark`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from conjugant.errors import unknown
+from conjugant_service.cli.app import client_command
+from conjugant_service.cli.output import note, remark
+from conjugant_service.cli.queries import show_ranking
+from conjugant_service.cli.sweeps import announce, follow, require_finished
+
+if TYPE_CHECKING:
+    from conjugant import Client, Sweep
+
+PARTS = {"Whole batch": True, "Mini-batches": False}  # and whether `batch_size` is unset
+
+
+@client_command("benchmark", trains=True)
+def benchmark(
+    client: "Client",
+    against: Annotated[
+        str | None, Option(help="Built-in optimizers, with commas between. By default all.")
+    ] = None,
+    trials: Annotated[int | None, Option(min=1, help="For each method; by default 16.")] = None,
+    seeds: Annotated[int | None, Option(min=2, help="To confirm on; by default 10.")] = None,
+    output: Annotated[Path, Option("--output", "-o", dir_okay=False, help="The report.")] = Path(
+        "benchmark.html"
+    ),
+) -> None:
+    """Tune your optimizers and the built-in ones alike, rank them, and write the report."""
+    from conjugant.reports.suite import suite_spec
+
+    if not output.parent.is_dir():
+        raise typer.BadParameter("should be in a folder that exists", param_hint="--output")
+    known = {each["name"]: each for each in client.catalog()["optimizers"]}
+    own = [name for name, each in known.items() if each["version"]]
+    names = [name.strip() for name in against.split(",")] + own if against else list(known)
+    for name in set(names) - known.keys():
+        raise unknown("optimizer", name, known, "--against")
+    if len(set(names)) < 2:
+        raise typer.BadParameter("a ranking needs two optimizers", param_hint="--against")
+    spec = suite_spec({name: known[name]["takes_batches"] for name in names})
+    spec["seeds"], spec["tune"]["trials"] = seeds or spec["seeds"], trials or spec["tune"]["trials"]
+
+    announce(sweep := client.submit(spec, start=False))
+    follow(client, sweep)
+    require_finished(sweep)
+    for title, whole in PARTS.items():
+        entrants = {name for name in names if whole or known[name]["takes_batches"]}
+        if len(entrants) > 1:
+            print(f"{title}\n")
+            _show_part(sweep, whole, [name for name in own if name in entrants])
+            print()
+    sweep.report(output)
+    remark(f"wrote {output}")
+
+
+def _show_part(sweep: "Sweep", whole: bool, own: list[str]) -> None:
+    """The ranking, and each of the user's optimizers against its best rival."""
+    show_ranking(ranking := sweep.ask("rank", batch_size__isnull=whole), "table")
+    for name in own:
+        rival = next(each["optimizer"] for each in ranking["items"] if each["optimizer"] != name)
+        pair = next(each for each in ranking["pairs"] if {each["a"], each["b"]} == {name, rival})
+        ahead, behind = (pair["wins"], pair["losses"])[:: 1 if pair["a"] == name else -1]
+        shown = "is not shown to differ from"
+        if pair["verdict"] != "inconclusive":
+            leads = (pair["verdict"] == "a") == (pair["a"] == name)
+            shown = "is better than" if leads else "is worse than"
+        note(
+            f"Across problems, {name} {shown} {rival}, the best ranked of the others: it is ahead"
+            f" on {ahead} and behind on {behind}."
+        )
