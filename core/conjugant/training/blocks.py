@@ -34,7 +34,7 @@ from conjugant.training.returned import one_a_run
 from conjugant.training.scoring import Architecture, Scorer
 from conjugant.training.seeding import DATA_STREAM, WEIGHT_STREAM, generator
 
-BLOCK_BYTES = 30 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
+BLOCK_BYTES = 14 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
 SHARED_DATA_BYTES = 2**20  # larger data is never copied for each run of a block
 # What is touched once an epoch or less must fit the memory, but not the cache: curves, and the
 # whole splits of a run on mini-batches. It counts for so many times less.
