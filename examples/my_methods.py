@@ -12,8 +12,8 @@ class SignSGD(Optimizer):
     """A step of fixed size along the sign of the gradient's running mean."""
 
     name = "sign_sgd"
-    rate = real(0.01, "The size of a step.", gt=0)
-    momentum = real(0.5, "Decay of the running mean.", ge=0, lt=1)
+    rate = real(0.01, "The size of a step.", gt=0, usual={"log": [1e-4, 1]})
+    momentum = real(0.5, "Decay of the running mean.", ge=0, lt=1, usual={"uniform": [0, 0.95]})
 
     def start(self, here):
         self.mean = np.zeros_like(here.gradient)

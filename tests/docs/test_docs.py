@@ -37,7 +37,8 @@ def follow(page, folder, url="", skip=()):
             lines = [
                 line.replace("curl", "curl --fail") for line in lines if line.split()[1] not in skip
             ]
-            commands = [["sh", "-c", line] for line in lines]
+            small = "benchmark --trials 2 --seeds 2"  # the whole suite takes minutes
+            commands = [["sh", "-c", line.replace("benchmark", small)] for line in lines]
         for command in commands:
             done = subprocess.run(
                 command, cwd=folder, env=variables, capture_output=True, text=True
@@ -62,19 +63,41 @@ def test_links_lead_somewhere(page):
             )
 
 
-def test_the_main_examples_run(tmp_path):
-    with Server(tmp_path) as server:
+@pytest.fixture
+def folder(tmp_path):
+    """With the files that the pages speak of."""
+    numbers = [7 * row % 150 for row in range(150)]
+    for name, lines in {
+        "fruit": ["grams,fruit", *(f"{40 + n},{'plum' if n < 60 else 'apple'}" for n in numbers)],
+        "new_fruit": ["grams", "50", "170"],
+        "houses": [
+            "area,price",
+            *(f"{n % 90 + 0.5},{n % 90 * 2100 + n * 37 % 999}" for n in numbers),
+        ],
+        "faults": [
+            "heat,state",
+            *(f"{n / 10},{'broken' if n > 138 else 'sound'}" for n in numbers),
+        ],
+    }.items():
+        (tmp_path / f"{name}.csv").write_text("\n".join(lines))
+    return tmp_path
+
+
+def test_the_main_examples_run(folder):
+    with Server(folder) as server:
         for page in ("docs/queries.md", "README.md", "docs/sweeps.md", "docs/methods.md"):
-            follow(page, tmp_path, server.url, skip=("serve", "replicate"))
+            follow(page, folder, server.url, skip=("serve", "replicate", "benchmark"))
+
+
+def test_a_new_file_leads_to_a_report(tmp_path):
+    follow("docs/own-methods.md", tmp_path, skip=("run", "compare"))
+    report = (tmp_path / "benchmark.html").read_text()
+    assert "among 11 methods on 13 problems" in report
+    assert "among 6 methods on 10 problems" in report
+    assert "sign_sgd" in report
 
 
 @pytest.mark.long
-def test_the_guides_run_with_no_server(tmp_path):
-    rows = [
-        f"{40 + 7 * row % 150},{'plum' if 7 * row % 150 < 60 else 'apple'}" for row in range(80)
-    ]
-    (tmp_path / "fruit.csv").write_text("\n".join(["grams,fruit", *rows]))
-    (tmp_path / "new_fruit.csv").write_text("grams\n50\n170\n")
-    follow("docs/own-data.md", tmp_path)
-    follow("docs/own-methods.md", tmp_path)
-    follow("docs/tuning.md", tmp_path)
+@pytest.mark.parametrize("page", ["own-data", "own-methods", "tuning"])
+def test_the_guides_run_with_no_server(folder, page):
+    follow(f"docs/{page}.md", folder, skip=("benchmark",))

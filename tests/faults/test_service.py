@@ -8,10 +8,11 @@ import psutil
 import pytest
 
 from conjugant.errors import Unavailable
-from tests.faults.sweep import SPEC, results_of
+from tests.faults.sweep import SPEC, TRAPS, results_of
 from tests.support.postgres import Postgres
 from tests.support.programs import require_root, until
 from tests.support.server import CONJUGANT, Program, Server, living, named
+from tests.support.service import Service
 
 long = pytest.mark.long
 DISPATCHER = "conjugant_service.dispatch"
@@ -153,3 +154,23 @@ def test_run_works_beside_a_server(tmp_path, gate, undisturbed):
         assert not living(own)
         assert results_of(server.client, sweep) == undisturbed
         assert results_of(server.client, server.client.sweeps()[0]) == undisturbed
+
+
+@long
+@pytest.mark.parametrize("stage", ["tuning", "confirming"])
+def test_a_power_cut_in_either_stage_changes_no_winner(tmp_path, gate, stage):
+    spec = {"dimension": [4, 5], "optimizer": "adam", "loss": "gated", "max_epochs": 30, "tune": 4}
+    with closing(Service(f"sqlite:///{tmp_path / 'calm.db'}", [TRAPS])) as service:
+        wanted = results_of(service.client, service.client.submit(spec))
+    with serve(tmp_path, gate) as server:
+        if stage == "confirming":  # the trials are then reused
+            server.client.submit(spec | {"seeds": [99]}).wait(120, progress=False)
+        gate.shut()
+        sweep = server.client.submit(spec)
+        gate.catch()
+        record = sweep.refresh().record
+        assert (record.tuning.finished == record.tuning.total) == (stage == "confirming")
+        server.kill_all()
+        gate.open()
+        server.start()
+        assert results_of(server.client, sweep) == wanted

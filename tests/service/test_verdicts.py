@@ -7,9 +7,11 @@ from contextlib import closing
 import numpy as np
 import pytest
 from pydantic import TypeAdapter
+from sqlalchemy import case, update
 
 from conjugant.reports.formats import summary_table
 from conjugant.results import answers
+from conjugant_service.storage.schema import runs
 from tests.dashboard.site import Site, chart_of, text_of
 from tests.support.server import cli
 from tests.support.service import Service
@@ -212,4 +214,25 @@ def test_a_rate_that_is_only_the_majoritys_share_is_marked(site):
     )
     assert "does not beat always guessing" in site.read(
         f"/runs/{site.runs(dataset='rare')[0]['id']}"
+    )
+
+
+def test_a_verdict_says_when_the_clock_disagrees_with_the_count(service):
+    spec = {"dimension": 6, "optimizer": ["rprop", "gradient_descent"], "loss": "least_squares"}
+    service.finish(**spec, seeds=12)
+    sides = {"a": "optimizer=rprop", "b": "optimizer=gradient_descent"}
+    of_rprop = runs.c.id.in_([run["id"] for run in service.runs(optimizer="rprop")])
+    for slowdown in (1, 100):
+        with service.database.write() as connection:  # no test may rest on a real clock
+            each = case((of_rprop, slowdown * 1e-4), else_=1e-4)
+            connection.execute(update(runs).values(seconds=runs.c.evaluations * each))
+        answer = service.get("/compare", **sides)
+        assert answer["overall"]["verdict"] == "a"
+        assert ("Evaluations and seconds disagree" in answer["sentence"]) == (slowdown > 1)
+        by_clock = service.get("/compare", metric="seconds", **sides)["overall"]
+        assert by_clock["verdict"] == ("a" if slowdown == 1 else "b")
+    longest = max(run["seconds"] for run in service.runs(optimizer="rprop"))
+    assert service.get("/curves", x="seconds", optimizer="rprop")["items"][0]["x"][-1] == longest
+    assert (
+        service.get("/profiles", cost="seconds", optimizer="rprop")["items"][0]["x"][-1] == longest
     )

@@ -10,6 +10,7 @@ from conjugant.reports import figures
 from conjugant.reports.formats import problems_table, ranking_table
 from conjugant.results.answers import Ranking
 from conjugant.statistics import compare, rank
+from conjugant.statistics.sentences import against_the_rest
 from tests.statistics.tables import queued, runs, table
 from tests.statistics.test_coverage import needed, simulate, slack
 
@@ -156,3 +157,18 @@ def test_mistakes_are_explained(costs):
         rank(of_costs(costs), ["optimiser"])
     with pytest.raises(InvalidInput, match="makes 1 method"):
         rank(of_costs(costs), ["loss"])
+
+
+def test_a_method_singled_out_is_adjusted_for_its_own_pairs_alone():
+    pairs = [
+        {"a": "best", "b": "mine", "wins": 9, "losses": 1, "p": 0.012},
+        {"a": "mine", "b": "worst", "wins": 10, "losses": 0, "p": 0.002},
+        {"a": "mine", "b": "alike", "wins": 6, "losses": 4, "p": 0.5},
+        *(
+            {"a": "best", "b": other, "wins": 5, "losses": 5, "p": 1}
+            for other in ("worst", "alike")
+        ),
+        {"a": "alike", "b": "worst", "wins": 5, "losses": 5, "p": 1},
+    ]
+    said = against_the_rest({"pairs": pairs, "problems": 10}, "mine")
+    assert "mine is better than worst; worse than best; not told from alike." in said

@@ -16,11 +16,11 @@ include:
   - {dataset: gaussian_clusters, dimension: 8, max_evaluations: 150}
   - {dataset: [iris, wine, breast_cancer, digits], dimension: null, hidden: 32, max_evaluations: 150}
   - {dataset: diabetes, dimension: null, hidden: 32, loss: least_squares, max_evaluations: 150}
-  - {dataset: noisy_signal, dimension: 8, loss: least_squares, max_evaluations: 150}
+  - {dataset: noisy_signal, dimension: null, loss: least_squares, max_evaluations: 150}
   # The same on mini-batches, but for the problems with few patterns
   - {batch_size: 32, max_evaluations: 60}
   - {batch_size: 32, max_evaluations: 200, dataset: two_spirals, dimension: 2}
   - {batch_size: 32, max_evaluations: 20, dataset: gaussian_clusters, dimension: 8}
   - {batch_size: 32, max_evaluations: 20, dataset: [iris, wine, breast_cancer, digits], dimension: null, hidden: 32}
   - {batch_size: 32, max_evaluations: 20, dataset: diabetes, dimension: null, hidden: 32, loss: least_squares}
-  - {batch_size: 32, max_evaluations: 20, dataset: noisy_signal, dimension: 8, loss: least_squares}
+  - {batch_size: 32, max_evaluations: 20, dataset: noisy_signal, dimension: null, loss: least_squares}

@@ -4,9 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from conjugant.results.answers import Comparison, LeftOut, PooledTest, Row
+import numpy as np
+
+from conjugant.results.answers import Comparison, LeftOut, PooledTest, Ranking, Row
 from conjugant.results.metrics import COSTS
 from conjugant.statistics.across import can_tell
+from conjugant.statistics.intervals import ALPHA, holm
 from conjugant.statistics.labels import (
     counted,
     distinct,
@@ -164,6 +167,21 @@ def _reach(answer: Comparison) -> str:
     if test["verdict"] == answer["overall"]["verdict"]:
         return f"That also holds across problems ({evidence})."
     return f"That holds for these problems, and is not shown across problems ({evidence})."
+
+
+def against_the_rest(ranking: Ranking, method: str) -> str:
+    """For a method that was singled out beforehand, so that Holm's counts its own pairs alone."""
+    pairs = [each for each in ranking["pairs"] if method in (each["a"], each["b"])]
+    found: dict[str, list[str]] = {"better than": [], "worse than": [], "not told from": []}
+    for pair, p in zip(pairs, holm(np.array([each["p"] for each in pairs])), strict=True):
+        leads = (pair["wins"] > pair["losses"]) == (pair["a"] == method)
+        relation = "not told from" if p >= ALPHA else "better than" if leads else "worse than"
+        found[relation].append(pair["b" if pair["a"] == method else "a"])
+    parts = "; ".join(f"{relation} {listing(names)}" for relation, names in found.items() if names)
+    return (
+        f"Across these {ranking['problems']} problems, {method} is {parts}. That is by Wilcoxon's"
+        " test, with Holm's adjustment over its own pairs."
+    )
 
 
 def p_relation(p: float) -> str:

@@ -44,6 +44,9 @@ def benchmark(
         raise typer.BadParameter("a ranking needs two optimizers", param_hint="--against")
     spec = suite_spec({name: known[name]["takes_batches"] for name in names})
     spec["seeds"], spec["tune"]["trials"] = seeds or spec["seeds"], trials or spec["tune"]["trials"]
+    for name in own:
+        if not any("usual" in each for each in known[name]["parameters"].values()):
+            remark(f"{name} declares no `usual` range, so it alone is not tuned")
 
     announce(sweep := client.submit(spec, start=False))
     follow(client, sweep)
@@ -59,17 +62,9 @@ def benchmark(
 
 
 def _show_part(sweep: "Sweep", whole: bool, own: list[str]) -> None:
-    """The ranking, and each of the user's optimizers against its best rival."""
+    from conjugant.statistics.sentences import against_the_rest
+
     show_ranking(ranking := sweep.ask("rank", batch_size__isnull=whole), "table")
     for name in own:
-        rival = next(each["optimizer"] for each in ranking["items"] if each["optimizer"] != name)
-        pair = next(each for each in ranking["pairs"] if {each["a"], each["b"]} == {name, rival})
-        ahead, behind = (pair["wins"], pair["losses"])[:: 1 if pair["a"] == name else -1]
-        shown = "is not shown to differ from"
-        if pair["verdict"] != "inconclusive":
-            leads = (pair["verdict"] == "a") == (pair["a"] == name)
-            shown = "is better than" if leads else "is worse than"
-        note(
-            f"Across problems, {name} {shown} {rival}, the best ranked of the others: it is ahead"
-            f" on {ahead} and behind on {behind}."
-        )
+        print()
+        note(against_the_rest(ranking, name))
