@@ -30,9 +30,7 @@ FILES = {
     "soybean": ("soybean-large.data", {"target": "1"}),
     "red wine": ("winequality-red.csv", {"target": "quality"}),
     "red wine, regression": ("winequality-red.csv", {"target": "quality", "task": "regression"}),
-    "wisc_bc": ("wisc_bc_data.csv", {"target": "diagnosis"}),
     "credit-g": ("credit-g.arff", {}),
-    "iris.csv": ("iris.csv", {}),
 }
 BUNDLED = ("iris", "wine", "breast_cancer", "digits", "diabetes")
 CHOSEN_ON = ("sonar", "ecoli", "crx", "oil-spill", "auto-mpg", "red wine", "wine", "diabetes")

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.report import show
+from conjugant.statistics.across import signed_rank_tests
 from tests.support.service import Service
 
-TABLES, ROWS, PROBLEMS = 100, 200, 300
+TABLES, ROWS, PROBLEMS = 100, 200, 1000
 TUNED = {"tune": 16, "seeds": 10}
 # Alike but for their random numbers. Exact copies would tie on every seed.
 TWINS = """
@@ -50,9 +51,15 @@ def between_twins(service):
     spec = TUNED | {"optimizer": ["left", "right"], "dimension": 4, "loss": "least_squares"}
     sweep = service.finish(**spec, data_seed=list(range(PROBLEMS)), max_epochs=60, stop="budget")
     answer = service.get("/compare", a="optimizer=left", b="optimizer=right", sweep=sweep["id"])
-    apart = [cell["p"] < 0.05 for cell in answer["items"]]
-    yield ["two copies: problems with p < 0.05", with_margin(apart)]
-    yield ["two copies: the verdict across problems", answer["across_problems"]["verdict"]]
+    cells = sorted(answer["items"], key=lambda cell: cell["data_seed"])
+    apart = np.array([cell["p"] < 0.05 for cell in cells])
+    rates = service.client.sweep(sweep["id"]).runs().groupby("data_seed")["optimizer.rate"]
+    same = (rates.nunique() == 1).to_numpy()
+    yield ["copies told apart on one problem", with_margin(apart)]
+    yield [f"where the same trial won for both ({same.mean():.0%})", with_margin(apart[same])]
+    tens = np.log([cell["estimate"] for cell in cells]).reshape(-1, 10)
+    across = [signed_rank_tests([each])[0]["verdict"] != "inconclusive" for each in tens]
+    yield ["copies told apart across ten problems", with_margin(across)]
 
 
 def main():

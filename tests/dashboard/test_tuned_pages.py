@@ -13,7 +13,7 @@ def test_from_the_form_to_tuning_ranking_and_the_report(site, page, tmp_path):
     )
     site.control(earlier, "cancel")
     page.goto(f"{site.url}/new?like={earlier['id']}")
-    page.get_by_text("Parameters of adam").click()
+    page.get_by_text("Parameters of adam", exact=True).click()
     rate = page.locator("[name='optimizer.adam.learning_rate']")
     rate.fill("{log: [0.01, 1]}")
     expect(page.locator("[data-error='optimizer']")).to_contain_text("add `tune: 32`")

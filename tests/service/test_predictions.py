@@ -34,10 +34,11 @@ def test_a_regressions_rows_lead_back_to_the_file(service, tmp_path):
     assert run.test_error == pytest.approx(squares, rel=1e-4)
     assert run.test_r2 > 0.9
 
-    run.model().save(tmp_path / "model.npz")
-    done = cli("predict", "model.npz", "table.csv", "-f", "json", cwd=tmp_path)
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    run.model().save(elsewhere / "model.npz")
+    done = cli("predict", "model.npz", "../table.csv", "-f", "json", cwd=elsewhere)
     assert np.allclose(json.loads(done.stdout), rows.sort_values("line").prediction)
-    assert not (tmp_path / "conjugant.db").exists()
+    assert [each.name for each in elsewhere.iterdir()] == ["model.npz"]
 
 
 def test_classes_have_probabilities(service, tmp_path):
@@ -56,13 +57,13 @@ def test_classes_have_probabilities(service, tmp_path):
 
 @pytest.mark.parametrize("dataset", ["parity", "noisy_signal"])
 def test_generated_data_is_replayed_for_its_predictions(service, dataset):
-    service.finish(dataset=dataset, dimension=3, loss="least_squares", seeds=1, max_epochs=3)
+    service.finish(dataset=dataset, dimension=2, loss="least_squares", seeds=1, max_epochs=3)
     run = service.client.run(service.runs()[0]["id"])
     rows = run.predictions("train")
     if dataset == "parity":
         assert (rows.target == rows.prediction).mean() == run.correct_rate
     else:
         assert list(rows)[2:] == [
-            f"{what}_{i}" for what in ("target", "prediction") for i in range(3)
+            f"{what}_{i}" for what in ("target", "prediction") for i in range(2)
         ]
     service.get(f"/runs/{run.id}/predictions", 422, split="test")

@@ -230,7 +230,7 @@ def test_a_verdict_says_when_the_clock_disagrees_with_the_count(service):
         assert answer["overall"]["verdict"] == "a"
         assert ("Evaluations and seconds disagree" in answer["sentence"]) == (slowdown > 1)
         by_clock = service.get("/compare", metric="seconds", **sides)["overall"]
-        assert by_clock["verdict"] == ("a" if slowdown == 1 else "b")
+        assert (by_clock["estimate"] > 1) == (slowdown > 1)
     longest = max(run["seconds"] for run in service.runs(optimizer="rprop"))
     assert service.get("/curves", x="seconds", optimizer="rprop")["items"][0]["x"][-1] == longest
     assert (

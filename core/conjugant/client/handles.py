@@ -150,7 +150,8 @@ class Run:
         """The rows of one split or of all, each with its target, prediction and probabilities."""
         import pandas as pd
 
-        content = self._from_weights("predictions", split=split, format="parquet")
+        only = {"split": split} if split else {}
+        content = self._from_weights("predictions", format="parquet", **only)
         return pd.read_parquet(io.BytesIO(content))
 
     def _from_weights(self, what: str, **query: Any) -> bytes:

@@ -177,6 +177,7 @@ class Comparison(Answer):
     unpaired: int
     left_out: list[LeftOut]
     held_out: Literal["resplit", "one split"] | None  # how seeds share a table's rows
+    tuned: bool  # whether some runs are a tuning's winners
     # A over B in evaluations and in seconds, if the clock favours the other side than the count.
     costs_disagree: dict[Literal["evaluations", "seconds"], float] | None
     headline: str

@@ -71,6 +71,7 @@ def compare(
         "unpaired": int((selected & table.finished & ~paired).sum()),
         "left_out": matching.left_out,
         "held_out": _held_out(matching, judged),
+        "tuned": bool(table.tuned.keys() & set(table.config_id[selected].tolist())),
         "costs_disagree": _costs_disagree(judged),
         "partial": bool((selected & ~table.finished).any()),
         "headline": "",
@@ -163,12 +164,15 @@ def _across(problems: list[Row]) -> AcrossProblems:
 def _costs_disagree(judged: Measured) -> dict[Literal["evaluations", "seconds"], float] | None:
     """Whether a side that spends no more evaluations is clearly the slower one."""
     pool = np.zeros(judged.pairs.count, int)
-    if not len(pool):
+    if np.isnan(judged.table.column("seconds")[judged.pairs.a]).all():
         return None
-    passes, seconds = (
-        Measured(judged.table, judged.pairs, cost).test(pool, 1)
-        for cost in ("evaluations", "seconds")
-    )
+    table, pairs = judged.table, judged.pairs
+    costs = Measured(table, pairs, "evaluations")
+    passes = costs.test(pool, 1)
+    # The same evaluations at each run's own pace, so that no horizon in seconds hides a slow side.
+    pace = np.log(np.maximum(table.column("seconds"), 1e-9) / table.column("evaluations").clip(1))
+    costs.a, costs.b = costs.a + pace[pairs.a], costs.b + pace[pairs.b]
+    seconds = costs.test(pool, 1)
     count, low, high = passes["estimate"][0], seconds["low"][0], seconds["high"][0]
     if (count <= 1 and low > CLEARLY_SLOWER) or (count >= 1 and high < 1 / CLEARLY_SLOWER):
         return {"evaluations": float(count), "seconds": float(seconds["estimate"][0])}

@@ -85,6 +85,8 @@ class Measured:
         error = np.where(alike, np.nan, error)
         independent = means.seeds / (1 + means.seeds * overlap)
         signs = np.where(np.abs(centre) < 1e-12, 1, np.minimum(0.5 ** (independent - 1), 1))
+        # Errors do not differ alike by chance: the seed then plays no part, and the lead is exact.
+        signs = np.where((measure == "error") & (signs < 1), 0, signs)
         student = 2 * scipy.special.stdtr(means.seeds - 1, -np.abs(centre) / error)
         margin = t_margin(error, means.seeds)
 

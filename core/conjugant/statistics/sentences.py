@@ -159,14 +159,17 @@ def _remarks(answer: Comparison, problems: list[Row]) -> Iterator[str]:
 def _reach(answer: Comparison) -> str:
     """Seeds speak for the problems that were run. Only many problems speak for others."""
     test = answer["across_problems"]
+    holds = "That holds for"
+    if answer["tuned"]:  # another tuning might pick others
+        holds += " the values that won the tuning, on"
     if (problems := test["wins"] + test["ties"] + test["losses"]) == 1:
-        return "That holds for this problem."
+        return f"{holds} this problem."
     if not can_tell(problems):
-        return "That holds for these problems, which are too few to say more."
+        return f"{holds} these problems, which are too few to say more."
     evidence = f"Wilcoxon over {problems:,} problems, p {p_relation(test['p'])}"
     if test["verdict"] == answer["overall"]["verdict"]:
         return f"That also holds across problems ({evidence})."
-    return f"That holds for these problems, and is not shown across problems ({evidence})."
+    return f"{holds} these problems, and is not shown across problems ({evidence})."
 
 
 def against_the_rest(ranking: Ranking, method: str) -> str:
