@@ -24,8 +24,8 @@ def benchmark(
     against: Annotated[
         str | None, Option(help="Built-in optimizers, with commas between. By default all.")
     ] = None,
-    trials: Annotated[int | None, Option(min=1, help="For each method; by default 16.")] = None,
-    seeds: Annotated[int | None, Option(min=2, help="To confirm on; by default 10.")] = None,
+    trials: Annotated[int | None, Option(min=1, help="For each method; by default 32.")] = None,
+    seeds: Annotated[int | None, Option(min=2, help="To confirm on; by default 20.")] = None,
     output: Annotated[Path, Option("--output", "-o", dir_okay=False, help="The report.")] = Path(
         "benchmark.html"
     ),
