@@ -21,8 +21,8 @@ from typing import Any
 from benchmarks.report import show_columns
 from conjugant.reports.replication import experiment_spec
 from conjugant.spec.built_in import BUILT_IN
-from conjugant.spec.config import digest
 from conjugant.spec.grid import Plan, expand
+from conjugant.spec.identity import key_of
 from conjugant.training.warm_up import warm_up
 from conjugant_service.dispatch.dispatcher import Dispatcher
 from conjugant_service.dispatch.processes import kill_session
@@ -80,7 +80,7 @@ def _stand_in_for_workers(sample: Sample) -> None:
     @ray.remote(num_cpus=1, max_retries=0)
     def work(_build: str, packed_task: bytes, _tables: list[Any]) -> Iterator[Delivery | None]:
         runs = pickle.loads(packed_task).runs
-        known = sample[digest(next(iter(runs.values()))[0])]
+        known = sample[key_of(next(iter(runs.values()))[0])]
         reports = [known.reports[each % SAMPLE_SEEDS]._replace(run_id=each) for each in runs]
         seconds = known.seconds * len(runs)
         for _ in range(1 + int(seconds / BEAT_SECONDS)):
