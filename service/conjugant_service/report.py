@@ -19,6 +19,7 @@ from conjugant.results.questions import (
     AskTuning,
 )
 from conjugant.results.records import SweepRecord
+from conjugant.statistics.across import can_tell
 from conjugant.statistics.labels import counted, side_text, value_text
 from conjugant.statistics.versions import VERSION_FIELDS
 from conjugant_service.analysis import TRIALS, Analysis
@@ -70,7 +71,14 @@ def _titled(section: Section, part: str) -> Section:
     return replace(section, title=f"{part}: {section.title}", figures=drawn)
 
 
-def _verdicts(analysis: Analysis, summary: Summary) -> Iterator[Section]:
+def _verdicts(analysis: Analysis, summary: Summary) -> list[Section]:
+    """With enough problems for a ranking to tell, it comes first."""
+    sections = list(_duel_and_ranking(analysis, summary))
+    problems = {(each["dataset"], each["dimension"]) for each in analysis.table.configs}
+    return sections[::-1] if can_tell(len(problems)) else sections
+
+
+def _duel_and_ranking(analysis: Analysis, summary: Summary) -> Iterator[Section]:
     """A sweep of one method has neither, and one whose methods cannot be paired says so."""
     over = method_fields(summary["group_by"])
     leaders = analysis.leaders(over) if over else []

@@ -68,7 +68,10 @@ def folder(tmp_path):
     """With the files that the pages speak of."""
     numbers = [7 * row % 150 for row in range(150)]
     for name, lines in {
-        "fruit": ["grams,fruit", *(f"{40 + n},{'plum' if n < 60 else 'apple'}" for n in numbers)],
+        "fruit": [
+            "grams,fruit",
+            *(f"{40 + 0.7 * n:.1f},{'plum' if n < 60 else 'apple'}" for n in numbers),
+        ],
         "new_fruit": ["grams", "50", "170"],
         "houses": [
             "area,price",

@@ -7,6 +7,7 @@ from scipy import stats
 from conjugant.errors import InvalidInput
 from conjugant.statistics import compare
 from conjugant.statistics.intervals import holm
+from conjugant.statistics.sentences import effect_text
 from tests.statistics.tables import queued, runs, table
 
 SCG, QUICKPROP = {"optimizer": "scg"}, {"optimizer": "quickprop"}
@@ -108,3 +109,8 @@ def test_mistakes_are_explained(b, metric, message):
     adam = runs(SLOW, {"optimizer": "adam", "dimension": 9})
     with pytest.raises(InvalidInput, match=message):
         compare(table(runs(FAST), runs(SLOW, QUICKPROP), adam), SCG, b, metric)
+
+
+def test_a_ratio_near_one_keeps_the_digit_that_differs():
+    texts = [effect_text(ratio, {"kind": "ratio"}) for ratio in (0.99996, 1.002, 1, 1.234)]
+    assert texts == ["0.99996", "1.002", "1", "1.23"]

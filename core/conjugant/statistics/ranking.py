@@ -187,9 +187,14 @@ def _finding(answer: Ranking) -> str:
 
 
 def _remarks(answer: Ranking) -> Iterator[str]:
+    lacking: dict[tuple[str, ...], list[str]] = {}
     for item in answer["items"]:
-        if item["missing_on"]:
-            yield f"{item['method']} has no result on {listing(item['missing_on'], 3)}."
+        lacking.setdefault(tuple(item["missing_on"]), []).append(item["method"])
+    for problems, methods in lacking.items():
+        if problems:
+            more = f" and {counted(len(problems) - 1, 'other problem')}" if problems[1:] else ""
+            verb = "have" if methods[1:] else "has"
+            yield f"{listing(methods, MOST_METHODS)} {verb} no result on {problems[0]}{more}."
     if answer["problems"] and (left := len(answer["table"]) - answer["problems"]):
         yield f"The ranks leave out {counted(left, 'problem')} for that."
     yield from map(left_out_text, answer["left_out"])

@@ -29,7 +29,10 @@ MOST_NAMED = 8  # values of a setting in one phrase
 def effect_text(value: float, test: Mapping[str, Any]) -> str:
     """A ratio, or a difference, which between rates is in percentage points."""
     if test["kind"] == "ratio":
-        return number_text(value)
+        # Three digits would show a small but real lead as a ratio of 1.
+        return (
+            f"{1 + float(f'{value - 1:.1g}'):.7g}" if abs(value - 1) < 0.005 else number_text(value)
+        )
     return f"{value * (100 if test['measure'] == 'rate' else 1):+.3g}"
 
 

@@ -45,7 +45,7 @@ def dry_run(database: Database, plan: Plan) -> dict[str, dict[str, int] | None]:
         known = [*plan.cells, *(_known_winners(connection, plan) if trials["reused"] else ())]
         confirming = _counts(connection, known, plan.total - trials["total"])
     both = {name: confirming[name] + trials[name] for name in COUNTS}
-    return {"counts": both} | ({"tuning": trials} if plan.searches else {})
+    return {"counts": both, "tuning": trials} if plan.searches else {"counts": both}
 
 
 def _counts(connection: Connection, wanted: list[Cell], total: int) -> dict[str, int]:
