@@ -9,7 +9,7 @@ from conjugant.errors import unknown
 FAMILIES = ("dataset", "optimizer", "loss", "init", "schedule")
 # The first release's components. No name joins them, since a user's plug-in or table may hold it
 # already: that one then stands in place of the later built-in.
-RESERVED = {
+RESERVED: dict[str, set[str]] = {
     "dataset": {
         "bit_clusters",
         "gaussian_clusters",
@@ -28,6 +28,7 @@ RESERVED = {
         "cross_entropy",
     },
     "init": {"uniform", "fan_in", "diagonal"},
+    "schedule": set(),
 }
 
 
