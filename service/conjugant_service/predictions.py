@@ -15,7 +15,7 @@ from conjugant.errors import Conflict, InvalidInput
 from conjugant.network.model import Model
 from conjugant.reports import formats
 from conjugant.spec.config import Config, uploaded_version
-from conjugant.training.seeding import DATA_STREAM, generator
+from conjugant.training.seeding import seeded_data
 from conjugant_service.storage import datasets
 from conjugant_service.storage.database import Database
 
@@ -33,8 +33,7 @@ class AskPredictions(BaseModel):
     ) -> Iterator[bytes]:
         config = run["config"]
         dataset = _dataset(database, code, config)
-        seed = run["seed"] if config["data_seed"] is None else config["data_seed"]
-        data = dataset.generate(config["dimension"], generator(seed, DATA_STREAM))
+        data = seeded_data(dataset, config, run["seed"])
         splits = [name for name in SPLITS if self.split in (None, name) and getattr(data, name)]
         if not splits:
             raise InvalidInput(f"{dataset.name} has no {self.split} split", "split")

@@ -71,11 +71,9 @@ class Model:
             raise InvalidInput("was not trained on labels, so it has no probabilities", "model")
         return self._output.probabilities(self._forward(inputs, reading)[1]).T
 
-    def probability_columns(
-        self, inputs: Any, reading: "ReadOptions | None" = None
-    ) -> dict[str, Array]:
+    def probability_columns(self, inputs: Any) -> dict[str, Array]:
         """`predict_proba` as a table's columns, each named `p_` and its class."""
-        columns = self.predict_proba(inputs, reading).T.copy()
+        columns = self.predict_proba(inputs).T.copy()
         return {f"p_{name}": each for name, each in zip(self.classes or (), columns, strict=True)}
 
     @property
@@ -83,9 +81,7 @@ class Model:
         return OUTPUTS[self.output or self.activation]
 
     def _forward(self, inputs: Any, reading: "ReadOptions | None" = None) -> tuple[Array, Array]:
-        matrix = (
-            self._prepared(inputs, reading) if self.preparation else as_matrix(inputs, "inputs")
-        )
+        matrix = self.prepared(inputs, reading) if self.preparation else as_matrix(inputs, "inputs")
         if matrix.shape[1] != (width := self.weights[0].shape[1] - 1):
             raise InvalidInput(f"has {matrix.shape[1]} columns; the network has {width}", "inputs")
         # In NumPy, so that nothing is compiled. It agrees with training to within rounding.
@@ -98,7 +94,8 @@ class Model:
             net = net.astype(float)
             return net, self._output.apply(net)
 
-    def _prepared(self, rows: Any, reading: "ReadOptions | None") -> Array:
+    def prepared(self, rows: Any, reading: "ReadOptions | None") -> Array:
+        """A table's raw rows as the network's inputs."""
         from conjugant.tables.reader import frame_to_bytes, read_inputs
 
         assert self.preparation is not None

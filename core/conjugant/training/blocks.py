@@ -32,7 +32,7 @@ from conjugant.training.network_objective import (
 from conjugant.training.result import Result
 from conjugant.training.returned import one_a_run
 from conjugant.training.scoring import Architecture, Scorer
-from conjugant.training.seeding import DATA_STREAM, WEIGHT_STREAM, generator
+from conjugant.training.seeding import WEIGHT_STREAM, data_seed, generator, seeded_data
 
 BLOCK_BYTES = 14 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
 SHARED_DATA_BYTES = 2**20  # larger data is never copied for each run of a block
@@ -55,7 +55,7 @@ class Run:
 
     @property
     def data_seed(self) -> int:
-        return self.seed if self.config["data_seed"] is None else self.config["data_seed"]
+        return data_seed(self.config, self.seed)
 
 
 def data_key(run: Run) -> Hashable:
@@ -67,7 +67,7 @@ def data_for(run: Run, catalog: Catalog) -> Data:
     key = data_key(run)
     if key not in _recent_data:
         dataset = catalog.build("dataset", run.config["dataset"])
-        data = dataset.generate(run.config["dimension"], generator(run.data_seed, DATA_STREAM))
+        data = seeded_data(dataset, run.config, run.seed)
         if dataset.version:  # not one of ours
             size_of(run.config, catalog).check(data)
         splits = filter(None, (data.train, data.validation, data.test))

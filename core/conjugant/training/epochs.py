@@ -34,6 +34,11 @@ class Stepper:
     objective: NetworkObjective  # what the optimizer sees: the same, unless there are batches
     batches: Batches | None
 
+    @property
+    def most_work(self) -> int | None:
+        """The budget of evaluations, in patterns gone through."""
+        return self.budget.evaluations and self.budget.evaluations * self.measured.network.patterns
+
     def start(self, weights: Array) -> Point:
         here = self.measured.evaluate(weights)
         # The runs whose optimizer starts afresh at the next mini-batch, which brings a gradient.
@@ -61,9 +66,8 @@ class Stepper:
             verdict = self.optimizer.accept(here, trial)
             accepted = marks(verdict, len(here.value), self.optimizer, "accept")
         refused = np.logical_not([accepted] if isinstance(accepted, bool) else accepted)
-        if self.budget.evaluations:
+        if most := self.most_work:
             # An epoch that the budget cuts short spends what was left, and gains nothing.
-            most = self.budget.evaluations * self.measured.network.patterns
             refused = refused | (self.objective.work[:, 0] > most)
             self.objective.work = np.minimum(self.objective.work, most)
         return trial, refused
@@ -106,8 +110,7 @@ class Stepper:
         """Each run's share of its nearer budget, before the gradient of this step."""
         objective, steps = self.objective, self.batches.steps if self.batches else 1
         spent = np.full_like(objective.work, objective.step / (steps * self.budget.epochs))
-        if self.budget.evaluations:
-            most = self.budget.evaluations * self.measured.network.patterns
+        if most := self.most_work:
             spent = np.maximum(spent, (objective.work - objective.network.patterns) / most)
         return np.minimum(spent, 1)
 

@@ -167,8 +167,8 @@ def _reasons_to_end(
         reasons["stalled"] = (progress.idle_epochs[:, 0] >= IDLE_EPOCHS) & settled
     if epoch == stepper.budget.epochs:
         reasons["budget"] = np.ones(len(here.value), bool)
-    elif stepper.budget.evaluations:
-        reasons["budget"] = stepper.objective.work[:, 0] >= stepper.budget.evaluations * patterns
+    elif most := stepper.most_work:
+        reasons["budget"] = stepper.objective.work[:, 0] >= most
     return {outcome: reached for outcome, reached in reasons.items() if some(reached)}
 
 

@@ -1,6 +1,7 @@
 """Commands on one trained run."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -86,10 +87,11 @@ def predict(
         raise typer.BadParameter(reason(problem), param_hint=str(problem["loc"][0])) from None
     model = _model(source, url, database)
     with warnings.catch_warnings(record=True) as doubts:
-        values = model.predict(file, reading).tolist()
-        more = model.probability_columns(file, reading) if probabilities else {}
-    for doubt in dict.fromkeys(str(doubt.message) for doubt in doubts):
-        remark(doubt)
+        inputs, model = model.prepared(file, reading), replace(model, preparation=None)
+    for doubt in doubts:
+        remark(str(doubt.message))
+    values = model.predict(inputs).tolist()
+    more = model.probability_columns(inputs) if probabilities else {}
     columns = {"label" if model.classes else "prediction": values}
     columns |= {name: column.tolist() for name, column in more.items()}
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
