@@ -17,7 +17,7 @@ from conjugant_service.cli.app import (
     client_command,
     query_of,
 )
-from conjugant_service.cli.output import note, remark, show_data, show_rows, show_table
+from conjugant_service.cli.output import note, remark, show_data, show_table
 
 if TYPE_CHECKING:
     from conjugant import Client
@@ -57,20 +57,14 @@ def runs(
 
 
 def _show_runs(found: list[dict[str, Any]], order: str | None) -> None:
-    from conjugant.reports.formats.readable import listed_metrics
+    from conjugant.reports.formats import TextTable, run_columns
 
-    several_datasets, metrics = (
-        len({run["dataset"] for run in found}) > 1,
-        listed_metrics(found, order),
-    )
-    rows = [
-        {"id": run["id"], "dataset": run["dataset"] if several_datasets else None}
-        | {"dim": run["dimension"], "optimizer": run["optimizer"], "loss": run["loss"]}
-        | {"seed": run["seed"], "outcome": run["outcome"] or run["status"]}
-        | {metric.heading: run[metric.name] for metric in metrics}
-        for run in found
-    ]
-    show_rows(rows, "no runs match")
+    if not found:
+        remark("no runs match")
+        return
+    columns = run_columns(found, order)
+    rows = [list(row) for row in zip(*(each.texts for each in columns), strict=True)]
+    show_table(TextTable([c.heading for c in columns], [c.is_number for c in columns], rows, []))
     for message, run_id in {run["message"]: run["id"] for run in found if run["message"]}.items():
         note(f"run {run_id}: {message}")
 

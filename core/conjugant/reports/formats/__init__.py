@@ -3,6 +3,7 @@
 from conjugant.reports.formats.columns import Batch, Columns, Picked, infer_columns
 from conjugant.reports.formats.ranked import problems_table, ranking_table, tuning_table
 from conjugant.reports.formats.readable import TextTable, comparison_table, summary_table
+from conjugant.reports.formats.run_list import RunColumn, run_columns
 from conjugant.reports.formats.writers import FORMATS, Format, write, write_table
 
 __all__ = [
@@ -11,11 +12,13 @@ __all__ = [
     "Columns",
     "Format",
     "Picked",
+    "RunColumn",
     "TextTable",
     "comparison_table",
     "infer_columns",
     "problems_table",
     "ranking_table",
+    "run_columns",
     "summary_table",
     "tuning_table",
     "write",
