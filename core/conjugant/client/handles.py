@@ -2,6 +2,7 @@
 
 import io
 import time
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -48,7 +49,7 @@ class Sweep(Queries):
 
     def __init__(self, connection: Connection, record: dict[str, Any]) -> None:
         self._connection, self.record = connection, SweepRecord(**record)
-        self.id, self.name = self.record.id, self.record.name
+        self.id = self.record.id
 
     def _scope(self) -> dict[str, Any]:
         return {"sweep": self.id}
@@ -56,6 +57,18 @@ class Sweep(Queries):
     def __repr__(self) -> str:
         done = f"{self.counts.finished}/{self.counts.total}"
         return f"<Sweep {self.id} {self.name!r}: {self.state}, {done} runs>"
+
+    @property
+    def name(self) -> str:
+        return self.record.name
+
+    @property
+    def note(self) -> str:
+        return self.record.note
+
+    @property
+    def tags(self) -> list[str]:
+        return self.record.tags
 
     @property
     def state(self) -> str:
@@ -69,9 +82,30 @@ class Sweep(Queries):
     def is_active(self) -> bool:
         return self.state in PENDING
 
-    def _call(self, method: str, action: str = "") -> Self:
-        self.record = SweepRecord(**self._connection.json(method, f"/sweeps/{self.id}{action}"))
+    def _call(self, method: str, action: str = "", **parts: Any) -> Self:
+        path = f"/sweeps/{self.id}{action}"
+        self.record = SweepRecord(**self._connection.json(method, path, **parts))
         return self
+
+    def edit(
+        self,
+        name: str | None = None,
+        note: str | None = None,
+        tags: str | Iterable[str] | None = None,
+    ) -> Self:
+        """Set its name, note or tags. What is left out stays as it is.
+
+        Args:
+            name: One line.
+            note: Any text. An empty one removes the note.
+            tags: All of its tags. An empty list removes them.
+
+        Example:
+            >>> sweep.edit(note="For figure 2.", tags=["paper"]).tags
+            ['paper']
+        """
+        listed = None if tags is None else [tags] if isinstance(tags, str) else list(tags)
+        return self._call("PATCH", json={"name": name, "note": note, "tags": listed})
 
     def refresh(self) -> Self:
         return self._call("GET")

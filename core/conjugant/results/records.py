@@ -27,6 +27,9 @@ class Counts(BaseModel):
 class SweepRecord(BaseModel):
     id: int
     name: str
+    note: str = ""
+    tags: list[str] = []
+    origin: str | None = Field(default=None, description="Where it was imported from.")
     state: Literal[Status, "paused"]
     counts: Counts = Field(description="Of the runs that its statistics rest on.")
     tuning: Counts | None = Field(default=None, description="Of its trials' runs, if it is tuned.")
@@ -70,6 +73,7 @@ class RunRecord(_RunMetrics):
 
     finished_at: str | None
     message: str | None = Field(description="Why it failed.")
+    origin: str | None = Field(default=None, description="Where its result was imported from.")
     config: dict[str, Any]
 
 

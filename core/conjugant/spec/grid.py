@@ -13,6 +13,7 @@ from conjugant.errors import InvalidInput, unknown
 from conjugant.spec.axes import ComponentAxis, component_axis, listed, seed_axis, value_axis
 from conjugant.spec.config import NUMERICS, Config, block_key, flatten, resolve
 from conjugant.spec.identity import key_of
+from conjugant.spec.labels import LABELS, read_labels
 from conjugant.spec.ranges import FIRST_TRIAL_SEED, Range, Tuning, read_range, sobol
 from conjugant.spec.settings import (
     DEFAULT_COMPONENTS,
@@ -22,7 +23,7 @@ from conjugant.spec.settings import (
     SETTINGS,
 )
 from conjugant.spec.size import Size
-from conjugant.text import LONGEST_NAME, check_name
+from conjugant.text import LONGEST_NAME
 
 AXES = ("dataset", "dimension", "optimizer", "loss", "init", "schedule", *list(SETTINGS)[1:])
 MOST_ENTRIES = 1000  # in `include`, and in each `exclude`
@@ -53,7 +54,7 @@ class Search:
 
 @dataclass(frozen=True)
 class Plan:
-    name: str
+    labels: dict[str, Any]  # its name, and any note and tags
     cells: list[Cell]  # with nothing to tune
     searches: list[Search]
 
@@ -70,9 +71,10 @@ class Plan:
 
 def expand(spec: object, catalog: Catalog) -> Plan:
     """Check a spec and list its cells. Its size is checked before anything is multiplied out."""
-    spec = dict(_mapping(spec, "spec"))
-    name, included = spec.pop("name", None), spec.pop("include", None)
-    grids = [Grid(spec, catalog, "", ("name", "include"))]
+    whole = _mapping(spec, "spec")
+    labels, included, others = read_labels(whole), whole.get("include"), (*LABELS, "include")
+    spec = {key: value for key, value in whole.items() if key not in others}
+    grids = [Grid(spec, catalog, "", others)]
     for index, entry in enumerate(_entries(included, "include")):
         # An added grid takes the axes that it does not name from the main one.
         inherited = {
@@ -107,8 +109,8 @@ def expand(spec: object, catalog: Catalog) -> Plan:
             search.seeds = _union(search.seeds, grid.seeds)
     if not cells and not searches:
         raise InvalidInput("nothing is left to run; exclude less", "exclude")
-    name = _default_name([*cells.values(), *trials.values()]) if name is None else name
-    return Plan(check_name(name, "name"), list(cells.values()), list(searches.values()))
+    labels.setdefault("name", _default_name([*cells.values(), *trials.values()]))
+    return Plan(labels, list(cells.values()), list(searches.values()))
 
 
 def _union(seeds: Sequence[int], more: Sequence[int]) -> Sequence[int]:

@@ -12,6 +12,7 @@ from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEv
 
 from conjugant.errors import InvalidInput, TooLarge
 from conjugant.spec.advice import thousands
+from conjugant.spec.labels import LABELS
 from conjugant.tables.text import decode
 
 MOST_SPEC_BYTES = 2**20
@@ -133,7 +134,7 @@ def read_assignments(words: Iterable[str]) -> dict[str, Any]:
         if key in _COUNTS and re.fullmatch("[1-9](,[0-9]{3})+", value.strip()):
             raise InvalidInput(f"{value} would be several values; write {thousands(value)}", key)
         try:
-            is_whole = key == "name" or value.rstrip().endswith(")")  # as in range(8,12,2)
+            is_whole = key in LABELS or value.rstrip().endswith(")")  # as in range(8,12,2)
             values = [value] if is_whole else read_spec(f"[{value}]")
         except InvalidInput as error:
             raise InvalidInput(error.message, key) from None

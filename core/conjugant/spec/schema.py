@@ -5,9 +5,9 @@ from typing import Any
 from conjugant.components.base import Component
 from conjugant.components.catalog import FAMILIES, Catalog
 from conjugant.components.parameters import Parameter
+from conjugant.spec import labels
 from conjugant.spec.ranges import SCALES
 from conjugant.spec.settings import DEFAULT_COMPONENTS, DEFAULT_SEEDS, MOST_RUNS, SEED, SETTINGS
-from conjugant.text import LONGEST_NAME
 
 Schema = dict[str, Any]
 
@@ -58,7 +58,7 @@ def spec_schema(catalog: Catalog) -> Schema:
     ]
     grids = {"type": "array", "items": {"type": "object"}}
     return _mapping(
-        {"name": {"type": "string", "minLength": 1, "maxLength": LONGEST_NAME}}
+        labels.SCHEMA
         | axes
         | {
             "seeds": {"anyOf": seeds, "default": DEFAULT_SEEDS},

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from conjugant.results.records import SweepRecord
 from conjugant.spec.grid import expand
+from conjugant.spec.labels import read_labels
 from conjugant.spec.reading import MOST_SPEC_BYTES, decode_spec, read_spec
 from conjugant.text import check_name
 from conjugant_service.api.context import Id, Service, filters_of, read_body
@@ -27,6 +28,13 @@ SPEC_BODY = {
 class SubmitOptions(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a misspelt dry run must not start a real one
     dry_run: bool = False
+
+
+class Labels(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    name: str | None = None
+    note: str | None = None
+    tags: list[str] | None = None
 
 
 async def _spec_bytes(request: Request) -> bytes:
@@ -59,7 +67,12 @@ def submit_sweep(
 
 @router.get("/sweeps", response_model=Page[SweepRecord])
 def list_sweeps(service: Service, request: Request, page: Annotated[PageOptions, Query()]) -> Any:
-    """The newest first. Filter by `id`, `name`, `state` and `created_at`."""
+    """The newest first.
+
+    Filter by `id`, `name`, `note`, `tag`, `origin`, `state` and `created_at`, and by settings that
+    a sweep holds, as in `optimizer=muon`. `search` finds words in names, notes and tags, or a
+    sweep by its number.
+    """
     filters, order = filters_of(request, page), page.order_by or "-id"
     return paging.sweep_page(service.database, filters, order, page.limit, page.cursor)
 
@@ -67,6 +80,12 @@ def list_sweeps(service: Service, request: Request, page: Annotated[PageOptions,
 @router.get("/sweeps/{sweep_id}", response_model=SweepRecord)
 def get_sweep(service: Service, sweep_id: Id) -> Any:
     return sweeps.get(service.database, sweep_id)
+
+
+@router.patch("/sweeps/{sweep_id}", response_model=SweepRecord)
+def edit_sweep(service: Service, sweep_id: Id, labels: Labels) -> Any:
+    """Set its name, note or tags. What is left out stays, and so does the spec as submitted."""
+    return sweeps.edit(service.database, sweep_id, read_labels(labels.model_dump()))
 
 
 @router.delete("/sweeps/{sweep_id}", status_code=204)

@@ -89,7 +89,8 @@ def query_of(words: list[str] | None, **options: Any) -> dict[str, Any]:
                 "expected a filter such as optimizer=scg; a sweep is --sweep N", word
             )
         key = parts[1] + signs[parts[2]]
-        is_set = key.partition("__")[2] in ("", "ne") and "name" not in key
+        is_text = re.match(r"(sweep\.)?(name|note|origin)|search", key)
+        is_set = key.partition("__")[2] in ("", "ne") and not is_text
         query.setdefault(key, []).extend(parts[3].split(",") if is_set else [parts[3]])
     for key in query.keys() & {"limit", "cursor", "format", "what", "a", "b", "path", "kind"}:
         raise InvalidInput("is not a filter; see --help for the options", key)

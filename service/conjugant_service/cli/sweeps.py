@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from conjugant_service.cli.app import Exit, Filters, Format, SweepId, client_command, query_of
-from conjugant_service.cli.output import remark, show_data, show_rows
+from conjugant_service.cli.output import printable, remark, show_data, show_rows
 from conjugant_service.cli.queries import show_summary
 
 if TYPE_CHECKING:
@@ -101,21 +101,31 @@ def watch(client: "Client", sweep_id: SweepId, format: Format = "table") -> None
 def sweeps(
     client: "Client",
     filters: Filters = None,
+    search: Annotated[
+        str | None, Option(help="Words of its name, note or tags, or its number.")
+    ] = None,
     limit: Annotated[int, Option(min=1)] = 50,
     format: Format = "table",
 ) -> None:
-    """List sweeps, the newest first. Filter by id, name, state and created_at."""
-    found = [sweep.record for sweep in client.sweeps(limit, **query_of(filters))]
+    """List sweeps, the newest first.
+
+    Filter by id, name, note, tag, origin, state and created_at, and by the settings that a sweep
+    holds: conjugant sweeps tag=paper optimizer=muon
+    """
+    found = [sweep.record for sweep in client.sweeps(limit, **query_of(filters, search=search))]
     records = [record.model_dump() for record in found]
     rows = [
-        {key: r[key] for key in ("id", "name", "state", "created_at")} | dict(record.work)
+        {key: r[key] for key in ("id", "name", "state", "created_at")}
+        | dict(record.work)
+        | {"tags": ", ".join(record.tags), "note": record.note, "origin": record.origin}
         for r, record in zip(records, found, strict=True)
     ]
     if format != "table":
         show_data(format, records, rows)
         return
     brief = [
-        {key: row[key] for key in ("id", "name", "state", "finished", "total")}
+        {"id": row["id"], "name": row["name"], "tags": row["tags"] or None}
+        | {key: row[key] for key in ("state", "finished", "total")}
         | {
             "failed": row["failed"] or None,
             "created (UTC)": row["created_at"][:16].replace("T", " "),
@@ -123,6 +133,31 @@ def sweeps(
         for row in rows
     ]
     show_rows(brief, "no sweeps")
+
+
+@client_command("edit")
+def edit(
+    client: "Client",
+    sweep_id: SweepId,
+    name: Annotated[str | None, Option(help="Its new name.")] = None,
+    note: Annotated[str | None, Option(help="Its new note; an empty one removes it.")] = None,
+    tags: Annotated[str | None, Option(help="All of its tags, with commas between.")] = None,
+    tag: Annotated[list[str] | None, Option(help="A tag to add.")] = None,
+    untag: Annotated[list[str] | None, Option(help="A tag to remove.")] = None,
+) -> None:
+    """Set a sweep's name, note and tags, and show them."""
+    from conjugant.spec.labels import check_tags
+
+    sweep, kept = client.sweep(sweep_id), None
+    if tags is not None or tag or untag:
+        wanted = check_tags([*(sweep.tags if tags is None else [tags]), *(tag or [])], "tags")
+        dropped = {each.casefold() for each in check_tags(untag or [], "untag")}
+        kept = [each for each in wanted if each.casefold() not in dropped]
+    sweep.edit(name, note, kept)
+    lines = [f"sweep {sweep.id}: {sweep.name}"]
+    lines += [f"tags: {', '.join(sweep.tags)}"] * bool(sweep.tags)
+    lines += [f"imported from: {sweep.record.origin}"] * bool(sweep.record.origin)
+    print("\n".join(map(printable, [*lines, *sweep.note.splitlines()])))
 
 
 def _say_who_trains(client: "Client", sweep: "Sweep") -> None:

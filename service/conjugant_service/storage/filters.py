@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.ranges import FIRST_TRIAL_SEED
 from conjugant.spec.settings import SETTINGS
 from conjugant.text import is_plain
+from conjugant_service.storage import folding
 from conjugant_service.storage.database import among
 from conjugant_service.storage.declarations import canonical
 from conjugant_service.storage.schema import (
@@ -52,14 +54,17 @@ from conjugant_service.storage.schema import (
 Filters: TypeAlias = Sequence[tuple[str, str]]
 Condition: TypeAlias = ColumnElement[bool]
 
-RUN_FIELDS = ("id", "seed", "status", "outcome", *METRICS, "finished_at", "message")
+RUN_FIELDS = ("id", "seed", "status", "outcome", *METRICS, "finished_at", "message", "origin")
 SWEEP_FIELDS: dict[str, ColumnElement[Any]] = {
     "id": sweeps.c.id,
     "name": sweeps.c.name,
     "state": STATE,
     "created_at": sweeps.c.created_at,
 }
-OF_SWEEP = {"sweep": "id"} | {f"sweep.{name}": name for name in list(SWEEP_FIELDS)[1:]}
+# These may be null, so they filter and do not order.
+SWEEP_TEXTS = {name: sweeps.c[name] for name in ("note", "tags", "origin")} | {"tag": sweeps.c.tags}
+SWEEP_COLUMNS = SWEEP_FIELDS | SWEEP_TEXTS
+OF_SWEEP = {"sweep": "id"} | {f"sweep.{name}": name for name in list(SWEEP_COLUMNS)[1:]}
 CHOICES = {"status": STATUSES, "outcome": get_args(Outcome), "state": STATES}
 RANGES: dict[str, Callable[[Any, Any], Condition]] = {
     "lt": operator.lt,
@@ -68,7 +73,7 @@ RANGES: dict[str, Callable[[Any, Any], Condition]] = {
     "gte": operator.ge,
 }
 OPERATORS = ("in", "ne", *RANGES, "isnull", "contains")
-MOST_FILTERS, MOST_DATES = 100, 100
+MOST_FILTERS, MOST_DATES, MOST_WORDS = 100, 100, 30
 
 
 @dataclass(frozen=True)
@@ -106,6 +111,35 @@ def setting_names(connection: Connection) -> set[str]:
     return {*FAMILIES, *SETTINGS, *declared, *connection.scalars(select(fields.c.name))}
 
 
+def sweep_conditions(connection: Connection, filters: Filters) -> list[Condition]:
+    """On a sweep's own fields, and on settings, which one of its configurations must all meet."""
+    conditions = [_search(text) for key, text in filters if key == "search"]
+    others, of_config = [each for each in filters if each[0] != "search"], []
+    for each in parse(others, (*SWEEP_COLUMNS, "search", *setting_names(connection))):
+        if each.field == "search":
+            raise InvalidInput("takes no operator; write search=...", each.key)
+        if each.field in SWEEP_COLUMNS:
+            conditions.append(column_condition(SWEEP_COLUMNS[each.field], each))
+        else:
+            of_config.append(_setting_condition(each))
+    if of_config:
+        holders = select(cells.c.sweep_id).join(configs, configs.c.id == cells.c.config_id)
+        conditions.append(sweeps.c.id.in_(holders.where(*of_config)))
+    return conditions
+
+
+def _search(text: str) -> Condition:
+    """Every word is in the name, the note or a tag. A number also finds the sweep that has it."""
+    words = text.split()
+    if len(words) > MOST_WORDS or not is_plain("".join(words)):
+        raise InvalidInput(f"may have {MOST_WORDS} words of printable characters", "search")
+    texts = (sweeps.c.name, sweeps.c.note, sweeps.c.tags)
+    found = and_(true(), *(or_(*(folding.contains(t, w, "search") for t in texts)) for w in words))
+    if number := re.fullmatch(r"(?i:sweep)? ?#? ?([0-9]{1,18})", " ".join(words)):
+        return found | (sweeps.c.id == int(number[1]))
+    return found
+
+
 class RunSelection:
     """The runs that match some filters."""
 
@@ -126,7 +160,7 @@ class RunSelection:
                 self.of_run.append((each.field, condition))
                 self.narrow += _by_index(each, condition)
             elif each.field in OF_SWEEP:
-                of_sweep.append(column_condition(SWEEP_FIELDS[OF_SWEEP[each.field]], each))
+                of_sweep.append(column_condition(SWEEP_COLUMNS[OF_SWEEP[each.field]], each))
                 names_one = each.key == "sweep" and len(each.values) == 1
                 if names_one and connection.scalar(select(sweeps.c.id).where(of_sweep[-1])) is None:
                     raise NotFound(f"there is no sweep {each.values[0]}")
@@ -194,7 +228,12 @@ def column_condition(column: ColumnElement[Any], given: Filter) -> Condition:
     if given.operator == "contains":
         if not is_text:
             raise InvalidInput("`contains` is for text", given.key)
-        return column.icontains(given.values[0], autoescape=True)
+        return folding.contains(column, given.values[0], given.key)
+    if column is sweeps.c.tags:
+        if given.operator in RANGES:
+            raise InvalidInput("tags have no order; write tag=NAME", given.key)
+        tagged = folding.lists(column, given.values, given.key)
+        return tagged if given.operator == "in" else ~tagged
     if given.field.endswith("_at"):
         return _date_condition(column, given)
 

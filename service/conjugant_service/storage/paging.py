@@ -23,8 +23,7 @@ from conjugant_service.storage.filters import (
     Condition,
     Filters,
     RunSelection,
-    column_condition,
-    parse,
+    sweep_conditions,
 )
 from conjugant_service.storage.schema import INDEXED_FIGURES, STATE, configs, ledger, runs, sweeps
 
@@ -89,10 +88,10 @@ def sweep_page(
     if field not in SWEEP_FIELDS:
         raise unknown("field", field, SWEEP_FIELDS, "order_by")
     key = [SWEEP_FIELDS[field], sweeps.c.id]
-    conditions = [column_condition(SWEEP_FIELDS[f.field], f) for f in parse(filters, SWEEP_FIELDS)]
-    conditions += _beyond(key, Cursor.read(cursor, order).after, descending)
-    query = select(sweeps, STATE.label("state")).where(*conditions)
+    beyond = _beyond(key, Cursor.read(cursor, order).after, descending)
     with database.read() as connection:
+        conditions = sweep_conditions(connection, filters)
+        query = select(sweeps, STATE.label("state")).where(*conditions, *beyond)
         rows = connection.execute(query.order_by(*_ordered(key, descending)).limit(limit + 1)).all()
         items = [stored_sweeps.describe(connection, row) for row in rows[:limit]]
     if len(rows) <= limit:

@@ -97,6 +97,7 @@ runs = _numbered(
     Column("finished_at", Double),
     Column("platform_id", Id),
     Column("message", Text),
+    Column("origin", Text),  # where its result was imported from
     Column("dispatcher_id", Id),  # who holds its lease
     Column("strikes", Integer),  # times that it broke while alone in its task
     Column("task_limit", Integer),  # the largest task that it may join, after one was lost
@@ -111,12 +112,23 @@ runs = _numbered(
 )
 curves = Table("curves", metadata, _key("run_id"), _required("content", LargeBinary))
 weights = Table("weights", metadata, _key("run_id"), _required("content", LargeBinary))
+# A copy of finished runs' metrics as columns, for questions to the whole history; see `packs`.
+packs = Table(
+    "packs",
+    metadata,
+    _key("revision", BigInteger),
+    _key("part", Integer),
+    _required("content", LargeBinary),
+)
 
 COUNTS = ("total", "reused", *STATUSES)
 TRIAL_COUNTS = {name: f"trials_{name}" for name in COUNTS}
 sweeps = _numbered(
     "sweeps",
     _required("name", Text),
+    Column("note", Text),
+    Column("tags", Text),  # with commas between
+    Column("origin", Text),  # where it was imported from
     _required("spec", JSON),
     Column("idempotency_key", Text, unique=True),
     _required("created_at", Double),
@@ -228,5 +240,14 @@ table_parts = Table(
     metadata,
     _key("version", Text),
     _key("part", Integer),
+    _required("content", LargeBinary),
+)
+# The files of each plug-in version, in the order in which they are hashed. They are never run.
+sources = Table(
+    "sources",
+    metadata,
+    _key("version", Text),
+    _key("position", Integer),
+    _required("path", Text),
     _required("content", LargeBinary),
 )

@@ -35,7 +35,7 @@ from conjugant_service.storage.schema import (
     runs,
     sweeps,
 )
-from conjugant_service.storage.sweeps import activate, sweep_view
+from conjugant_service.storage.sweeps import activate, label_columns, sweep_view
 
 
 def dry_run(database: Database, plan: Plan) -> dict[str, dict[str, int] | None]:
@@ -99,11 +99,7 @@ def submit(
         datasets.require_tables(connection, plan)
 
         zeros = dict.fromkeys((*STATUSES, "reused", "served", "started_at", "done_at_start"), 0)
-        sweep: dict[str, Any] = {
-            "name": plan.name,
-            "spec": spec,
-            "idempotency_key": idempotency_key,
-        }
+        sweep = label_columns(plan.labels) | {"spec": spec, "idempotency_key": idempotency_key}
         sweep |= {"created_at": time.time(), "control": "paused", "total": plan.total} | zeros
         sweep_id: int = connection.execute(
             insert(sweeps).returning(sweeps.c.id), sweep

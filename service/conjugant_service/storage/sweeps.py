@@ -52,7 +52,8 @@ def describe(connection: Connection, row: AnyRow) -> dict[str, Any]:
     waiting = active and not row.running
     return {
         "id": row.id,
-        "name": row.name,
+        **labels_of(row),
+        "origin": row.origin,
         "state": row.state,
         "counts": counts,
         "tuning": trials if row.trials_total else None,
@@ -63,6 +64,25 @@ def describe(connection: Connection, row: AnyRow) -> dict[str, Any]:
         "notice": row.notice,
         "spec": row.spec,
     }
+
+
+def labels_of(row: AnyRow) -> dict[str, Any]:
+    tags = row.tags.split(",") if row.tags else []
+    return {"name": row.name, "note": row.note or "", "tags": tags}
+
+
+def label_columns(labels: dict[str, Any]) -> dict[str, Any]:
+    """Checked labels as they are stored. An empty note, or list of tags, is null."""
+    return {
+        key: (",".join(value) if key == "tags" else value) or None for key, value in labels.items()
+    }
+
+
+def edit(database: Database, sweep_id: int, labels: dict[str, Any]) -> dict[str, Any]:
+    with database.write() as connection:
+        if labels:
+            _set(connection, sweep_id, **label_columns(labels))
+        return sweep_view(connection, sweep_id)
 
 
 def get(database: Database, sweep_id: int) -> dict[str, Any]:
