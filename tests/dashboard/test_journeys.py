@@ -2,32 +2,12 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from conjugant.network.model import Model
 from tests.dashboard.site import MARKUP, QUICK, TWO_METHODS, VIEWS, Site
-
-PLOT = "document.querySelector('.js-plotly-plot')"
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def link(page, name):
-    return page.get_by_role("link", name=name, exact=True)
-
-
-def settled(page):
-    expect(page.locator("[aria-busy]")).to_have_count(0)
-    for chart in page.locator("plotly-chart").all():
-        expect(chart.locator(".main-svg").first).to_be_visible()
-
-
-def downloaded(page, anchor):
-    with page.expect_download() as download:
-        anchor.click()
-    return download.value.path().read_bytes()
+from tests.dashboard.steps import PLOT, button, downloaded, drag_a_zoom, link, query, settled
 
 
 def test_from_a_file_to_a_verdict_and_a_model(server, page, tmp_path):
@@ -74,10 +54,17 @@ def test_one_click_starts_the_published_grid_and_its_buttons_control_it(site, pa
     expect(page.locator("#results")).to_contain_text("No run has finished yet")
     assert len(site.get("/sweeps")["items"]) == 1
 
-    state = page.locator("#status .badge")
+    state, posts = page.locator("#status .badge"), []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request.url))
     for name, then in (("Pause", "paused"), ("Resume", "queued"), ("Cancel", "cancelled")):
+        place = button(page, name).bounding_box()
         button(page, name).click()
         expect(state).to_have_text(then)
+        # The second half of a double click, on whatever has taken the button's place.
+        page.mouse.move(place["x"] + place["width"] / 2, place["y"] + 9)
+        page.mouse.down(click_count=2)
+        page.mouse.up(click_count=2)
+    assert [url.rpartition("/")[2] for url in posts] == ["pause", "resume", "cancel"]
     page.once("dialog", lambda dialog: dialog.accept())
     button(page, "Delete").click()
     expect(button(page, "Run the published grid")).to_be_visible()
@@ -89,11 +76,7 @@ def test_results_fill_in_and_leave_zoom_and_typing_alone(site, page):
     page.goto(f"{site.url}/sweeps/{sweep['id']}?view=curves")
     settled(page)
     expect(page.locator("#status")).to_contain_text("left")
-    box = page.locator(".nsewdrag").first.bounding_box()
-    page.mouse.move(box["x"] + 60, box["y"] + 40)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 200, box["y"] + 150, steps=3)
-    page.mouse.up()
+    drag_a_zoom(page)
     page.wait_for_function(f"() => !{PLOT}.layout.xaxis.autorange")
     zoom = page.evaluate(f"{PLOT}.layout.xaxis.range")
     page.get_by_text("other filter").click()
@@ -120,7 +103,7 @@ def test_a_view_is_its_url_and_works_by_keyboard(site, page):
     expect(rows).to_have_count(2)
     two = page.get_by_role("checkbox", name="2", include_hidden=True)
     expect(two).to_be_focused()
-    assert page.url.endswith("?view=table&dimension=2")
+    assert query(page).items() >= {"view": "table", "dimension": "2"}.items()
     page.go_back()
     expect(rows).to_have_count(4)
     expect(two).not_to_be_checked()
@@ -178,15 +161,23 @@ def test_runs_are_filtered_sorted_paged_and_replayed(site, page):
     wanted = [str(run["id"]) for run in site.runs(dimension=3, order_by="epochs")]
     ids = page.locator("tbody th a")
     expect(ids).to_have_text(wanted[:50])
-    link(page, "Next page").click()
+    expect(page.locator("h1")).to_have_text("60 runs")
+    link(page, "Next").click()
     expect(ids).to_have_text(wanted[50:])
+    expect(page.locator(".pages")).to_contain_text("51–60 of 60")
+    link(page, "Previous").click()
+    expect(ids).to_have_text(wanted[:50])
 
     ids.first.click()
     button(page, "Replay to get the weights").click()
-    expect(page.locator("#weights")).to_contain_text("The replay is queued")
+    expect(page.locator("#weights")).to_contain_text("queued: it waits for a free core")
     site.drain()
     expect(page.locator("#weights")).to_contain_text("bit for bit")
     expect(page.locator("#weights .hm")).to_have_count(2)
+    page.get_by_label("Against").select_option("seconds")
+    expect(page.locator("#curves .xtitle")).to_have_text("seconds")
+    seconds = site.get(f"/runs/{wanted[0]}")["seconds"]
+    assert page.evaluate(f"{PLOT}.data[0].x.at(-1)") == pytest.approx(seconds)
 
 
 def test_a_failure_is_explained_and_retried(site, page):
@@ -203,8 +194,18 @@ def test_a_failure_is_explained_and_retried(site, page):
     page.expected.append("ERR_INTERNET_DISCONNECTED")
     page.context.set_offline(True)
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    button(page, "Pause").click()
+    expect(page.get_by_role("alert")).to_contain_text("Trying “Pause” again")
     page.context.set_offline(False)
+    expect(page.locator("#status .badge")).to_have_text("paused")
     expect(page.get_by_role("alert")).to_be_hidden()
+
+    page.expected.append("404")
+    site.control(sweep, "resume")
+    site.call("DELETE", f"/sweeps/{sweep['id']}", 204)
+    link(page, "Table").click()
+    expect(page.locator("main")).to_contain_text("there is no sweep 1")
+    expect(page.locator("#status")).to_have_count(0)
 
 
 def test_markup_stays_text_and_pages_fit_a_phone(site, page):

@@ -114,15 +114,27 @@ def test_a_long_axis_is_thinned_and_absent_intervals_are_explained(site):
         ({"optimiser": "scg"}, "did you mean 'optimizer'"),
         ({"optimizer": "adam"}, "No run of this sweep matches"),
         ({"metric": "epoch_mean"}, "did you mean 'epochs_mean'"),
-        ({"view": "heat_map", "x": "dimension", "y": "dimension"}, "two different fields"),
+        ({"view": "heat_map", "x": "dimensoin"}, "did you mean 'dimension'"),
         ({"view": "profiles", "target": "nan"}, "at most 100"),
-        ({"view": "compare", "a": "optimizer=scg", "b": "optimizer=scg"}, "match both sides"),
+        ({"view": "compare", "a": "optimizer=scg", "b": "optimizer=sgc"}, "no run has optimizer"),
     ],
 )
 def test_a_mistaken_url_is_explained_beside_the_controls(site, query, message):
     page = site.results(site.finish(**TWO_METHODS | {"seeds": 2}), **query)
     assert message in text_of(page)
     assert 'id="filters"' in page
+
+
+def test_a_page_of_one_configuration_still_names_it_and_pages_need_no_cursor(site):
+    optimizer = {"name": "adam", "learning_rate": [0.125, 0.25]}
+    sweep = site.submit(dimension=2, optimizer=optimizer, seeds=60)
+    listed = {"sweep": sweep["id"], "order_by": "optimizer.learning_rate"}
+    first, last = (text_of(site.read("/runs", **listed, page=number)) for number in (1, 3))
+    assert (first.count("0.125"), last.count("0.25")) == (50, 20)
+    assert "101–120 of 120" in last
+    assert "learning_rate" in text_of(site.read("/runs", sweep=sweep["id"]))
+    assert "ends before this page" in site.read("/runs", page=4)
+    assert "beyond the first 100,000" in site.read("/runs", page=10**8)
 
 
 def test_errors_are_pages_for_readers_and_problems_for_programs(site):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.dashboard.site import MARKUP, QUICK
-from tests.dashboard.test_journeys import button, downloaded, link, settled
+from tests.dashboard.steps import button, downloaded, link, settled
 from tests.dashboard.test_pages import SHAPES
 
 

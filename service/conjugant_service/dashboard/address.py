@@ -9,7 +9,7 @@ from fastapi import Request
 
 from conjugant.statistics.labels import value_text
 
-POSITION = ("page", "cursor")  # any other change starts again from the first page
+POSITION = ("page", "cursor", "zoom")  # any other change starts again from the whole first page
 _OPERATORS = {"": "=", "in": "in", "ne": "≠", "lt": "<", "lte": "≤", "gt": ">", "gte": "≥"}
 
 
@@ -30,6 +30,15 @@ class Address:
 
     def get(self, key: str, default: str = "") -> str:
         return next(reversed(self.all(key)), default)
+
+    @property
+    def page(self) -> int:
+        text = self.get("page")[:9]
+        return max(int(text), 1) if text.isdecimal() else 1
+
+    def earlier(self, *keys: str) -> str:
+        """Of these keys, the one that was set first. The page's script puts a change last."""
+        return next((name for name, _ in self.pairs if name in keys), keys[0])
 
     def without(self, keys: Collection[str]) -> "Address":
         return Address(tuple(pair for pair in self.pairs if pair[0] not in keys))

@@ -11,7 +11,7 @@ from conjugant.reports.figures.parts import metric_axis
 from conjugant.reports.figures.summaries import default_metric
 from conjugant.results.answers import Row
 from conjugant.results.metrics import COSTS, METRICS
-from conjugant.results.questions import AskCurves, AskProfiles
+from conjugant.results.questions import AskCurves, AskProfiles, AskSummary
 from conjugant.statistics.curves import CURVE_METRICS
 from conjugant.statistics.labels import distinct, words
 from conjugant_service.analysis import Analysis
@@ -36,18 +36,30 @@ def against_axis(view: Selection) -> Figure:
     metric = _summary_metric(view)
     numeric = [field for field in view.fields if _is_numeric(view, field)]
     fields = {field: field for field in (*numeric, *view.fields)}
-    x = view.choose("x", "Against", fields) if fields else None
+    x = view.choose("x", "Against", fields, known=view.unfiltered.settings) if fields else None
     return figures.summary_figure(view.summary, metric, x, _log(view))
 
 
 def heat_map(view: Selection) -> Figure:
-    if len(view.fields) < 2:
+    # Where filters leave too few that vary, a setting with one value makes a single row.
+    spare = [field for field in view.unfiltered.axes if field in view.results.settings]
+    fields = list(dict.fromkeys([*view.fields, *spare]))[: max(len(view.fields), 2)]
+    if len(fields) < 2:
         raise InvalidInput("A heat map needs two settings that vary, and these runs have fewer.")
-    metric, fields = _summary_metric(view), {field: field for field in view.fields}
-    first, second, *_ = sorted(fields, key=lambda f: -len(distinct(view.summary["items"], f)))
-    x = view.choose("x", "Across", fields, first)
-    y = view.choose("y", "Down", fields, second if x != second else first)
-    return figures.heat_map_figure(view.summary, x, y, metric)
+    summary = view.summary
+    if fields != view.fields:
+        summary = view.results.ask(Analysis.summary, AskSummary(group_by=fields))
+    metric = _summary_metric(view)
+    if view.here.get("x") == view.here.get("y"):
+        view.forget_earlier("x", "y")
+    richest = sorted(fields, key=lambda field: -len(distinct(summary["items"], field)))
+
+    def side(name: str, title: str, taken: str) -> str:
+        free = next(field for field in richest if field != taken)
+        return view.choose(name, title, {f: f for f in fields}, free, view.unfiltered.settings)
+
+    x = side("x", "Across", view.here.get("y"))
+    return figures.heat_map_figure(summary, x, side("y", "Down", x), metric)
 
 
 def curves(view: Selection) -> Figure:
@@ -55,7 +67,7 @@ def curves(view: Selection) -> Figure:
     metrics = ["error", "loss", *recorded]
     groups, notes = _shown_groups(view)
     options = {
-        "metric": view.choose("metric", "Show", named(metrics)),
+        "metric": view.choose("metric", "Show", named(metrics), known=CURVE_METRICS),
         "x": view.choose("x", "Against", named(["evaluations", "epoch", "seconds"])),
         "center": view.choose("center", "Line", named(["median", "mean"])),
         "max_runs": max(CURVES_READ // len(groups), LEAST_CURVES_A_GROUP),
@@ -92,11 +104,10 @@ def profiles(view: Selection) -> Figure:
 
 
 def _summary_metric(view: Selection) -> str:
-    asked = view.here.get("metric", default_metric(view.summary))
-    # While a sweep fills in, the figure that was asked for may have no value yet.
-    offered = [name for name in SUMMARY_METRICS if name == asked or view.has(name)]
+    default = default_metric(view.summary)
+    offered = [name for name in SUMMARY_METRICS if name == default or view.has(name)]
     titles = {name: metric_axis(name, False).label for name in offered}
-    return view.choose("metric", "Show", titles, asked)
+    return view.choose("metric", "Show", titles, default, SUMMARY_METRICS)
 
 
 def _log(view: Selection) -> bool | None:

@@ -6,9 +6,10 @@ from conjugant.errors import InvalidInput
 from conjugant.results.answers import Comparison
 from conjugant.results.questions import AskComparison
 from conjugant.statistics.better import COMPARABLE, SOLVED
-from conjugant.statistics.labels import label, listing, side_text
+from conjugant.statistics.labels import label, listing, side_text, value_text
 from conjugant_service.analysis import Analysis
 from conjugant_service.dashboard.charts import named
+from conjugant_service.dashboard.results import Results
 from conjugant_service.dashboard.selection import Control, Selection, in_order, name_of
 
 MOST_SIDES = 60  # of one kind
@@ -53,24 +54,50 @@ def chosen(view: Selection) -> Verdict:
     for field, values in view.results.axes.items():
         sides |= {side_text({field: value}): label({field: value}) for value in values[:MOST_SIDES]}
 
-    asked = view.here.get("a"), view.here.get("b")
-    a = asked[0] or _rival(view, asked[1])
-    b = asked[1] or _rival(view, a)
-    for name, side in (("a", a), ("b", b)):
-        # A URL may name any side that the API takes.
-        view.controls.append(
-            Control(name, name.upper(), side, sides | {side: sides.get(side, side)})
-        )
+    a, b = _pair(view, sides)
     offered = [
         name
         for name, metric in COMPARABLE.items()
         if metric.is_cost or view.has(name if metric is SOLVED else f"{name}_mean")
     ]
-    metric = view.choose("metric", "By", {OWN_METRIC: "each cell's own metric"} | named(offered))
+    metrics = {OWN_METRIC: "each cell's own metric"} | named(offered)
+    metric = view.choose("metric", "By", metrics, known=COMPARABLE)
     question = AskComparison(a=[a], b=[b], metric=None if metric == OWN_METRIC else metric)
-    return Verdict(
-        view.results.ask(Analysis.compare, question), "" if any(asked) else _picked(view)
-    )
+    are_leaders = {a, b} == {side_text(method) for method, _ in view.leaders[:2]}
+    return Verdict(view.results.ask(Analysis.compare, question), _picked(view) * are_leaders)
+
+
+def _pair(view: Selection, offered: dict[str, str]) -> tuple[str, str]:
+    """The sides that were asked for, or others where filters have left one without a rival."""
+    if _members(view.unfiltered, view.here.get("a")) & _members(
+        view.unfiltered, view.here.get("b")
+    ):
+        view.forget_earlier("a", "b")
+    asked = [view.here.get("a"), view.here.get("b")]
+    usable = [
+        "" if _divides(view.unfiltered, side) and not _divides(view.results, side) else side
+        for side in asked
+    ]
+    a = usable[0] or _rival(view, usable[1])
+    b = usable[1] or _rival(view, a)
+    for name, side, wanted in zip("ab", (a, b), asked, strict=True):
+        choices = offered | {side: offered.get(side, side)}  # a URL may name any that the API takes
+        view.controls.append(Control(name, name.upper(), side, choices, wanted * (wanted != side)))
+    return a, b
+
+
+def _members(results: Results, side: str) -> set[int]:
+    """The positions of a side's configurations."""
+    wanted = [word.partition("=")[::2] for word in side.split(",")]
+    return {
+        position
+        for position, config in enumerate(results.table.configs)
+        if all(value_text(config.get(field)) == text for field, text in wanted)
+    }
+
+
+def _divides(results: Results, side: str) -> bool:
+    return 0 < len(_members(results, side)) < len(results.table.configs)
 
 
 def _rival(view: Selection, side: str) -> str:

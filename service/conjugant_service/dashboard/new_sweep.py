@@ -8,12 +8,13 @@ from starlette.datastructures import QueryParams
 from conjugant.components.parameters import LARGEST_INTEGER
 from conjugant.errors import InvalidInput
 from conjugant.spec.grid import expand
-from conjugant.spec.reading import MOST_SPEC_BYTES, read_spec
+from conjugant.spec.reading import MOST_SPEC_BYTES
 from conjugant.spec.settings import DEFAULT_SEEDS, SETTINGS
 from conjugant.statistics.labels import counted
 from conjugant_service.api.context import Service, read_body
 from conjugant_service.dashboard.rendering import render
-from conjugant_service.dashboard.spec_form import Reading, spec_text, ticks, to_fields
+from conjugant_service.dashboard.spec_form import Reading, ticks, to_fields
+from conjugant_service.dashboard.spec_text import is_json, read_mapping, rewritten
 from conjugant_service.storage import submission, sweeps
 
 router = APIRouter()
@@ -31,16 +32,17 @@ def new_sweep_page(
     text: bool = False,
 ) -> Response:
     """It starts from a `spec`, or is `like` an earlier sweep, or is for a `dataset`."""
-    start = STARTER | ({"dataset": dataset} if dataset else {})
+    start, source = STARTER | ({"dataset": dataset} if dataset else {}), ""
     if like is not None:
         start = sweeps.get(service.database, like)["spec"]
-    if spec is not None and not isinstance(start := read_spec(spec), dict):
-        raise InvalidInput("expected a mapping, such as {seeds: 20}", "spec")
+    if spec is not None and not text:  # as text, it is shown even with a mistake
+        start, source = read_mapping(spec), spec
     catalog = service.catalog()
     return render(
         request,
         "new_sweep",
-        text=spec_text(start) if text else None,
+        text=(rewritten(source, start) if spec is None else spec) if text else None,
+        source=source,
         fields=to_fields(start, catalog),
         families=catalog.families,
         settings=SETTINGS,
@@ -74,5 +76,7 @@ def preview(service: Service, form: Annotated[QueryParams, Depends(_form)]) -> d
                 f"{counted(len(plan.cells) + len(plan.searches), 'configuration')}{tuned};"
                 f" {counted(plan.total - counts['reused'], 'run')} to train."
             )
-    texts = {"yaml": spec_text(reading.spec), "line": spec_text(reading.spec, one_line=True)}
-    return {"errors": reading.errors, "count": count, "detail": detail} | texts
+    text = form["spec"] if "spec" in form else rewritten(form.get("source", ""), reading.spec)
+    body = text if reading.spec else "{}"  # an empty box asks for the defaults
+    to_send = {"body": body, "media_type": f"application/{'json' if is_json(body) else 'yaml'}"}
+    return {"errors": reading.errors, "count": count, "detail": detail, "text": text} | to_send

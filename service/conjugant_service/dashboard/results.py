@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from conjugant.arrays import Scalar
 from conjugant.results.answers import Row
 from conjugant.results.records import PENDING, SweepRecord
-from conjugant.statistics.groups import group_runs
+from conjugant.statistics.groups import group_runs, known_fields
 from conjugant.statistics.labels import distinct
 from conjugant_service.analysis import Analysis
 from conjugant_service.dashboard.address import Address
@@ -54,6 +54,10 @@ class Results:
         """The settings that vary, with their values."""
         groups = group_runs(self.table, None)
         return {field: distinct(groups.keys, field) for field in groups.fields}
+
+    @cached_property
+    def settings(self) -> list[str]:
+        return known_fields(self.table.configs)
 
     def ask(
         self,

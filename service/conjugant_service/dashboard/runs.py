@@ -1,51 +1,59 @@
 """The whole history of runs, a page at a time."""
 
+from dataclasses import replace
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
 from conjugant.errors import InvalidInput, NotFound
-from conjugant.reports.formats.readable import listed_metrics
-from conjugant.spec.config import flatten
-from conjugant.statistics.groups import group_settings
-from conjugant.statistics.labels import MAIN_FAMILIES, PRIMARY, label
+from conjugant.reports.formats import RunColumn, run_columns
+from conjugant.results.answers import Row
+from conjugant.statistics.labels import MAIN_FAMILIES
 from conjugant_service.api.context import Service
 from conjugant_service.dashboard.address import Address
+from conjugant_service.dashboard.cursor_pages import cursor_page
 from conjugant_service.dashboard.rendering import render
-from conjugant_service.storage import filters, paging
+from conjugant_service.storage import filters, paging, runs
+from conjugant_service.storage.counting import count_runs
+from conjugant_service.storage.database import Database
 
 router = APIRouter()
 
 PAGE_RUNS = 50
+CONFIGURATIONS_COMPARED = 500
 
 
 @router.get("/runs")
 def runs_page(service: Service, request: Request) -> Response:
-    here, catalog = Address.of(request), service.catalog()
-    order, refusal = here.get("order_by", "-id"), None
-    wanted = here.but(order_by=None).pairs
+    here, catalog, database = Address.of(request), service.catalog(), service.database
+    order, wanted = here.get("order_by", "-id"), here.but(order_by=None)
+    shown: dict[str, Any]
     try:
-        page = paging.run_page(service.database, wanted, order, PAGE_RUNS, here.get("cursor"))
+        page = cursor_page(here, PAGE_RUNS, partial(paging.run_page, database, wanted.pairs, order))
+        shown = {"page": page, "total": count_runs(database, wanted.pairs)}
+        shown["listed"] = _columns(database, page.items, wanted, order)
     except (InvalidInput, NotFound) as error:
-        page, refusal = {"items": [], "next": None}, str(error)
-    with service.database.read() as connection:
+        shown = {"refusal": str(error), "total": 0}
+    with database.read() as connection:
         settings = filters.setting_names(connection)
     choices: dict[str, Any] = {family: list(catalog.families[family]) for family in MAIN_FAMILIES}
     return render(
         request,
         "runs",
-        page=page,
         order=order,
-        refusal=refusal,
-        shown=listed_metrics(page["items"], order, wide=True),
-        details=_details(page["items"]),
         choices=choices | {name: filters.CHOICES[name] for name in ("status", "outcome")},
         fields=sorted({*settings, *filters.RUN_FIELDS, *filters.OF_SWEEP, "stage"}),
+        **shown,
     )
 
 
-def _details(runs: list[dict[str, Any]]) -> list[str]:
-    """For each run, the settings beyond its columns that set it apart on this page."""
-    configs = [flatten(run["config"]) for run in runs]
-    fields = [field for field in group_settings(configs).fields if field not in PRIMARY]
-    return [label({field: config.get(field) for field in fields}) for config in configs]
+def _columns(database: Database, page: list[Row], wanted: Address, order: str) -> list[RunColumn]:
+    """A page may hold one configuration's seeds, so a sweep's runs are told from all its others."""
+    others = []
+    if page and wanted.get("sweep"):
+        configs = islice(runs.matching_configs(database, wanted.pairs), CONFIGURATIONS_COMPARED)
+        others = [page[0] | {"config": config} for config in configs]
+    columns = run_columns([*page, *others], order, wide=True)
+    return [replace(column, texts=column.texts[: len(page)]) for column in columns]

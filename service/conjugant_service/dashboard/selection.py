@@ -1,6 +1,6 @@
 """What every view of a sweep starts from: the chosen runs, their summary and their methods."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -29,23 +29,51 @@ class Control:
     title: str
     value: str
     choices: dict[str, str] | None = None
+    displaced: str = ""
+    """What the URL asks for, where the chosen runs do not offer it and `value` stands in."""
 
 
 class Selection:
-    def __init__(
-        self, sweep_id: int, results: Results, trials: Callable[[], Results], here: Address
-    ) -> None:
-        self.results, self.trials, self.here = results, trials, here
+    def __init__(self, sweep_id: int, read: Callable[[Address], Results], here: Address) -> None:
+        """`read` gives the sweep's runs that match some filters."""
+        self.here, self._read = here, read
+        self.results, self.unfiltered = read(here.without(OPTIONS)), read(Address())
         self.filters = here.without(OPTIONS).but(sweep=sweep_id)
         self.group_by = here.all("group_by") or None
         self.controls: list[Control] = []
 
-    def choose(self, name: str, title: str, choices: dict[str, str], default: str = "") -> str:
-        """An option's value. Asking for it is what puts its control on the page."""
-        value = self.here.get(name, default or next(iter(choices)))
-        self.controls.append(Control(name, title, value, choices))
+    def trials(self) -> Results:
+        return self._read(self.here.without(OPTIONS).but(stage="tuning"))
+
+    @property
+    def options(self) -> Address:
+        """All spelt out, since their defaults follow the runs. Every change starts from these."""
+        values = {each.name: each.displaced or each.value or None for each in self.controls}
+        return Address().but(values)
+
+    def choose(
+        self,
+        name: str,
+        title: str,
+        choices: dict[str, str],
+        default: str = "",
+        known: Collection[str] = (),
+    ) -> str:
+        """An option's value. Asking for it is what puts its control on the page.
+
+        A value that is `known`, but no choice for these runs, gives way to the default.
+        """
+        default = default or next(iter(choices))
+        asked = self.here.get(name, default)
+        displaced = asked if asked in known and asked not in choices else ""
+        value = default if displaced else asked
+        self.controls.append(Control(name, title, value, choices, displaced))
         check_choice(name, value, choices)
         return value
+
+    def forget_earlier(self, *names: str) -> None:
+        """Of options that clash, the one that the reader has just set holds."""
+        self.here = self.here.without([self.here.earlier(*names)])
 
     def number(self, name: str, title: str) -> float | None:
         text = self.here.get(name)
@@ -54,11 +82,6 @@ class Selection:
             return float(text) if text else None
         except ValueError:
             raise InvalidInput(f"expected a number, not {text!r:.60}", name) from None
-
-    @property
-    def page(self) -> int:
-        text = self.here.get("page")[:9]
-        return max(int(text), 1) if text.isdecimal() else 1
 
     @cached_property
     def summary(self) -> Summary:

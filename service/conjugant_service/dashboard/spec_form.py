@@ -5,41 +5,25 @@ components, `optimizer.quickprop.epsilon` is a parameter of one, and `more` is Y
 has no field.
 """
 
-import io
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
-
-from ruamel.yaml import YAML
 
 from conjugant.components.base import VERSION_KEYS
 from conjugant.components.catalog import FAMILIES, Catalog
 from conjugant.components.parameters import Parameter
 from conjugant.errors import InvalidInput
 from conjugant.spec.axes import seed_axis, value_axis
+from conjugant.spec.labels import LABELS
 from conjugant.spec.ranges import Tuning
-from conjugant.spec.reading import read_assignments, read_spec
+from conjugant.spec.reading import read_assignments
 from conjugant.spec.settings import DEFAULT_COMPONENTS, SETTINGS
 from conjugant.statistics.labels import value_text
+from conjugant_service.dashboard.spec_text import Spec, read_mapping, spec_text
 
 Fields = dict[str, list[str]]
-Spec = dict[str, Any]
-
-
-def spec_text(spec: object, one_line: bool = False) -> str:
-    """YAML as a person would write it: a key a line, with its values beside it."""
-    if isinstance(spec, dict) and not one_line:
-        return "".join(
-            f"{spec_text({key: value}, one_line=True)[1:-1]}\n" for key, value in spec.items()
-        )
-    writer = YAML(typ="safe", pure=True)
-    writer.default_flow_style, writer.width = True, 2**30
-    writer.representer.sort_base_mapping_type_on_output = False
-    if not isinstance(spec, dict | list):  # alone, a scalar would be followed by an end mark
-        return spec_text([spec], one_line=True)[1:-1]
-    writer.dump(spec, text := io.StringIO())
-    return text.getvalue().strip()
+_VALUES: dict[str, Parameter | None] = {**SETTINGS, "seeds": None, "tune": None}
 
 
 def ticks(parameter: Parameter) -> list[str]:
@@ -56,16 +40,30 @@ def to_fields(spec: Spec, catalog: Catalog) -> Fields:
         own: Fields | None = None
         if key in FAMILIES:
             own = _component_fields(key, given, catalog)
-        elif key in SETTINGS:
-            own = _value_field(key, given, SETTINGS[key])
-        elif key in ("seeds", "tune"):
-            own = _value_field(key, given)
-        elif key == "name" and isinstance(given, str):
-            own = {key: [given]}
+        elif key in _VALUES:
+            own = _value_field(key, given, _VALUES[key])
+        elif key in LABELS:
+            own = {key: [", ".join(map(str, given if isinstance(given, list) else [given]))]}
         if own is None:
             more[key] = given
         fields |= own or {}
+    for key in list(more):
+        if own := _dotted_fields(key, more[key], fields, catalog):
+            fields |= own
+            del more[key]
     return fields | {"more": [spec_text(more)]}
+
+
+def _dotted_fields(key: str, given: Any, fields: Fields, catalog: Catalog) -> Fields | None:
+    """A key such as `optimizer.epsilon` fills that field of every ticked component with one."""
+    family, _, parameter = key.partition(".")
+    filled: Fields = {}
+    for name in fields.get(family, []) if family in FAMILIES else []:
+        if declared := catalog.families[family][name].parameters().get(parameter):
+            if not (own := _value_field(f"{family}.{name}.{parameter}", given, declared)):
+                return None
+            filled |= own
+    return filled
 
 
 def _value_field(name: str, given: Any, parameter: Parameter | None = None) -> Fields | None:
@@ -106,14 +104,16 @@ class Reading:
         if "spec" in fields:
             self.spec = self._mapping("spec")
             return
-        if name := self._text("name"):
-            self.spec["name"] = name
+        for key, check in LABELS.items():
+            if text := self._text(key):
+                with self._checking(key):
+                    self.spec[key] = check(text, key)
         for family in FAMILIES:
             if chosen := [self._component(family, n, catalog) for n in fields.get(family, [])]:
                 self.spec[family] = chosen if len(chosen) > 1 else chosen[0]
-        self.spec |= self._values("", {**SETTINGS, "seeds": None, "tune": None})
+        self.spec |= self._values("", _VALUES)
         more = self._mapping("more")
-        for key in more.keys() & self.spec.keys():
+        for key in filter(self._has, more):
             self.errors["more"] = f"{key} is set in the form as well; keep one of the two"
         self.spec |= more
         for family in DEFAULT_COMPONENTS.keys() - self.spec.keys():
@@ -124,12 +124,16 @@ class Reading:
         key = re.split(r"[.\[]", error.field or "")[0]
         if "spec" in self._fields:
             self.errors["spec"] = str(error)
-        elif key in (*FAMILIES, *SETTINGS, "seeds", "tune", "name") and key not in self._mapping(
-            "more"
-        ):
+        elif key in {*FAMILIES, *_VALUES, *LABELS} - self._mapping("more").keys():
             self.errors[key] = error.message if key == error.field else str(error)
         else:
             self.errors["more" if self._text("more") else ""] = str(error)
+
+    def _has(self, key: str) -> bool:
+        """Whether the fields give it. A dotted key would silently win over them."""
+        family, _, parameter = key.partition(".")
+        ticked = self._fields.get(family, [])
+        return key in self.spec or any(self._text(f"{family}.{n}.{parameter}") for n in ticked)
 
     def _text(self, field: str) -> str:
         return ",".join(self._fields.get(field, [])).strip()
@@ -143,10 +147,7 @@ class Reading:
 
     def _mapping(self, field: str) -> Spec:
         with self._checking(field):
-            found = read_spec(self._text(field)) or {}
-            if not isinstance(found, dict):
-                raise InvalidInput("expected keys with values, such as `seeds: 20`")
-            return found
+            return read_mapping("".join(self._fields.get(field, [])))
         return {}
 
     def _values(self, prefix: str, parameters: Mapping[str, Parameter | None]) -> Spec:

@@ -16,10 +16,11 @@ from conjugant.statistics.strict import check_choice
 from conjugant_service.api.context import Id, Service
 from conjugant_service.api.guard import wants_page
 from conjugant_service.dashboard.address import Address
+from conjugant_service.dashboard.cursor_pages import cursor_page
 from conjugant_service.dashboard.rendering import render
 from conjugant_service.dashboard.results import ResultCache
 from conjugant_service.dashboard.selection import OPTIONS, VIEW_OPTIONS, Selection
-from conjugant_service.dashboard.spec_form import spec_text
+from conjugant_service.dashboard.spec_text import spec_text
 from conjugant_service.dashboard.views import VIEWS
 from conjugant_service.storage import datasets, paging, sweeps
 from conjugant_service.storage.schema import STATES
@@ -36,8 +37,10 @@ _DRAWING = threading.Lock()  # matplotlib's style is global
 def history(service: Service, request: Request) -> Response:
     here = Address.of(request)
     filters = here.but(name__contains=here.all("search"), search=None).pairs
-    page = paging.sweep_page(service.database, filters, "-id", PAGE_SWEEPS, here.get("cursor"))
-    is_new = not page["items"] and not here.pairs
+    page = cursor_page(
+        here, PAGE_SWEEPS, partial(paging.sweep_page, service.database, filters, "-id")
+    )
+    is_new = not page.items and not here.pairs
     first_spec = experiment_spec("published_grid") if is_new else None
     return render(request, "sweeps", page=page, states=STATES, first_spec=first_spec)
 
@@ -61,10 +64,10 @@ def results_panel(service: Service, request: Request, sweep_id: Id) -> Response:
     tabs, cache = _tabs(sweep, here), request.app.state.results
     axes = cache.results(sweep, Address()).axes
     ticked = [field for field, values in axes.items() if len(values) <= MOST_TICKS]
-    shown: dict[str, Any] = {"axes": axes, "ticked": ticked, "controls": []}
+    shown: dict[str, Any] = {"axes": axes, "ticked": ticked}
+    view = None
     try:
         view = _selection(cache, sweep, here)
-        shown["controls"] = view.controls
         if tabs["current"] == "files":
             shown["spec"] = spec_text(sweep["spec"])
         if tabs["current"] in NEED_NO_RESULTS or view.results.table.finished.any():
@@ -73,6 +76,7 @@ def results_panel(service: Service, request: Request, sweep_id: Id) -> Response:
             shown["matching"] = len(view.results.table)
     except InvalidInput as refusal:  # shown beside the controls, with which it can be mended
         shown["refusal"] = str(refusal)
+    shown["controls"], shown["chosen"] = (view.controls, view.options) if view else ([], Address())
     return render(request, "results", sweep=sweep, options=OPTIONS, **tabs, **shown)
 
 
@@ -104,6 +108,4 @@ def _tabs(sweep: dict[str, Any], here: Address) -> dict[str, Any]:
 
 
 def _selection(cache: ResultCache, sweep: dict[str, Any], here: Address) -> Selection:
-    filters = here.without(OPTIONS)
-    trials = partial(cache.results, sweep, filters.but(stage="tuning"))
-    return Selection(sweep["id"], cache.results(sweep, filters), trials, here)
+    return Selection(sweep["id"], partial(cache.results, sweep), here)

@@ -52,7 +52,7 @@ def listing(view: Selection) -> Listing:
     cost = view.choose("cost", "Cost", named(list(COSTS)))
     order = view.choose("sort", "Order", {"settings": "by settings", "best": "best first"})
     items = _best_first(view) if order == "best" else view.summary["items"]
-    return _listing(view, Page.of(items, view.page, PAGE_ROWS), cost)
+    return _listing(view, Page.of(items, view.here.page, PAGE_ROWS), cost)
 
 
 def leading(view: Selection) -> Listing:

@@ -34,7 +34,7 @@ def _compare(view: Selection) -> Parts:
     return {
         "verdict": verdict,
         "figure": comparison_figure(verdict.answer),
-        "listing": tables.paged(formats.comparison_table(verdict.answer), view.page, True),
+        "listing": tables.paged(formats.comparison_table(verdict.answer), view.here.page, True),
     }
 
 
@@ -42,13 +42,15 @@ def _ranking(view: Selection) -> Parts:
     if not view.fields:
         raise InvalidInput("A ranking needs a setting that varies, and these runs have none.")
     usual = ",".join(method_fields(view.fields))
-    over = view.choose("over", "Methods differ in", {each: each for each in (usual, *view.fields)})
+    choices, asked = {each: each for each in (usual, *view.fields)}, view.here.get("over")
+    is_known = set(asked.split(",")) <= set(view.unfiltered.settings)
+    over = view.choose("over", "Methods differ in", choices, known=[asked] * is_known)
     answer = view.results.ask(Analysis.rank, AskRanking(over=[over]))
     return {
         "ranking": answer,
         "ranks": tables.paged(formats.ranking_table(answer), 1, True),
         "figure": _one_of(view, answer, RANKING_FIGURES),
-        "listing": tables.paged(formats.problems_table(answer), view.page),
+        "listing": tables.paged(formats.problems_table(answer), view.here.page),
     }
 
 
@@ -58,7 +60,7 @@ def _tuning(view: Selection) -> Parts:
         raise InvalidInput("No tuning trial matches these filters.")
     return {
         "figure": _one_of(view, answer, TUNING_FIGURES),
-        "listing": tables.paged(formats.tuning_table(answer), view.page),
+        "listing": tables.paged(formats.tuning_table(answer), view.here.page),
     }
 
 

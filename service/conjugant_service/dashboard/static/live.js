@@ -3,11 +3,9 @@
 // Each is fetched from its `data-source`, or else from the page's own address, and again after
 // `data-refresh` seconds for as long as the server renders it with that attribute.
 
-import { Problem, request, showTrouble } from "./api.js";
+import { Problem, RETRY_SECONDS, request, showTrouble } from "./api.js";
 import { chartColumns } from "./chart.js";
 import { morph } from "./morph.js";
-
-const RETRY_SECONDS = 3;
 
 class Region {
   #timer;
@@ -38,7 +36,7 @@ class Region {
       const fresh = await this.#fetch(this.#pending.signal);
       morph(this.element, fresh.getElementById(this.element.id), this.#moved);
       if (fresh.title) document.title = fresh.title;
-      if (this.#failed) showTrouble("");
+      if (this.#failed) showTrouble("", "refresh");
       this.#failed = this.#moved = false;
       this.wait();
     } catch (error) {
@@ -54,10 +52,12 @@ class Region {
   }
 
   #fail(error) {
+    // The page's subject was deleted elsewhere, and the server's own page says so.
+    if (error.status === 404 && !this.element.dataset.source) return location.reload();
     const passing = !(error instanceof Problem) || !error.status || error.status >= 500;
     this.#failed = true;
     this.element.ariaBusy = null;
-    showTrouble(passing ? `${error.message} Trying again…` : error.message);
+    showTrouble(passing ? `${error.message} Trying again…` : error.message, "refresh");
     if (passing) this.wait(RETRY_SECONDS);
   }
 }
@@ -74,13 +74,26 @@ export function pause() {
 
 export function go(url, replace = false) {
   history[replace ? "replaceState" : "pushState"](null, "", url);
+  return follow();
+}
+
+function follow() {
+  for (const { element } of regions) delete element.dataset.options; // those of the view before
   return refresh(true);
 }
 
-// Goes to the first page of this view, with `change` made to its query.
-export function changeQuery(change, replace = false) {
+// The page's address with every option that it shows, so that a change moves none of the others.
+export function wholeAddress() {
   const url = new URL(location);
-  for (const position of ["page", "cursor"]) url.searchParams.delete(position);
+  const shown = document.querySelector("[data-options]")?.dataset.options;
+  for (const [name, value] of new URLSearchParams(shown)) url.searchParams.set(name, value);
+  return url;
+}
+
+// Goes to the start of this view, with `change` made to its query.
+export function changeQuery(change, replace = false) {
+  const url = wholeAddress();
+  for (const position of ["page", "cursor", "zoom"]) url.searchParams.delete(position);
   change(url.searchParams);
   if (url.href !== location.href) go(url, replace);
 }
@@ -94,7 +107,7 @@ for (const region of regions) {
 addEventListener("popstate", () => {
   // A field that is being typed in is never overwritten, but going back should restore it.
   if (document.activeElement.matches("[type=search]")) document.activeElement.blur();
-  refresh(true);
+  follow();
 });
 addEventListener("resize", () => {
   if (columns !== (columns = chartColumns())) refresh();

@@ -1,6 +1,6 @@
 // What links, filters and buttons do, by their `data-` attributes.
 
-import { TYPING_PAUSE, act, request, startSweep } from "./api.js";
+import { TYPING_PAUSE, act, insist, request, startSweep } from "./api.js";
 import { changeQuery, go, pause, refresh } from "./live.js";
 
 function on(type, selector, handle) {
@@ -62,10 +62,21 @@ for (const type of ["click", "keyup"]) {
   });
 }
 
-on("click", "[data-start]", (button) => act(button, () => startSweep(button.dataset.start)));
+// After a double click's first half, another button may stand where its second half lands.
+document.addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest(".actions")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
+on("click", "[data-start]", (button) => act(button, () => startSweep(button, button.dataset.start)));
 on("click", "[data-post]", (button) =>
   act(button, async () => {
-    await request(button.dataset.post, { method: "POST" });
+    await insist(button, button.dataset.post);
     await refresh();
   }),
 );
