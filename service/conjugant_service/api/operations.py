@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -14,7 +15,7 @@ from prometheus_client import (
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from conjugant.errors import Unavailable
+from conjugant.errors import ConjugantError, Unavailable
 from conjugant_service.api.context import Service
 from conjugant_service.storage import dispatchers, sweeps
 from conjugant_service.storage.database import Database
@@ -45,7 +46,12 @@ class StoredMetrics(Collector):
     database: Database
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        totals, state = sweeps.totals(self.database), dispatchers.readiness(self.database)
+        ready = partial(GaugeMetricFamily, "conjugant_ready", "1 if /readyz is well.")
+        try:
+            totals, state = sweeps.totals(self.database), dispatchers.readiness(self.database)
+        except ConjugantError:  # the other figures are then unknown, which is not 0
+            yield ready(0)
+            return
         by_state = GaugeMetricFamily("conjugant_sweeps", "Sweeps by state.", labels=["state"])
         for name in STATES:
             by_state.add_metric([name], totals.get(name, {}).get("sweeps", 0))
@@ -56,7 +62,7 @@ class StoredMetrics(Collector):
         yield from (by_state, by_status)
         yield GaugeMetricFamily("conjugant_dispatchers", "Live dispatchers.", state["dispatchers"])
         yield GaugeMetricFamily("conjugant_cpus", "Cores that Ray offers them.", state["cpus"])
-        yield GaugeMetricFamily("conjugant_ready", "1 if /readyz is well.", not state["problem"])
+        yield ready(not state["problem"])
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})

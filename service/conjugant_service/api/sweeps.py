@@ -14,7 +14,7 @@ from conjugant.spec.reading import MOST_SPEC_BYTES, decode_spec, read_spec
 from conjugant.text import check_name
 from conjugant_service.api.context import Id, Service, filters_of, read_body
 from conjugant_service.api.paging import Page, PageOptions
-from conjugant_service.storage import datasets, paging, submission, sweeps
+from conjugant_service.storage import datasets, deletion, paging, submission, sweeps
 
 router = APIRouter(tags=["sweeps"])
 
@@ -91,7 +91,7 @@ def edit_sweep(service: Service, sweep_id: Id, labels: Labels) -> Any:
 @router.delete("/sweeps/{sweep_id}", status_code=204)
 def delete_sweep(service: Service, sweep_id: Id) -> None:
     """Delete the sweep, and the runs that no other sweep shares."""
-    sweeps.remove(service.database, sweep_id)
+    deletion.delete_sweep(service.database, sweep_id)
 
 
 def _controller(action: str) -> Callable[..., Any]:
@@ -114,6 +114,6 @@ for action, function in sweeps.ACTIONS.items():
 @router.post("/reclaim", status_code=204)
 def reclaim_space(service: Service) -> None:
     """Give the space of deleted sweeps back to the file system. Writers wait meanwhile."""
-    with service.database.write() as connection:
+    with service.database.write_to_delete() as connection:
         datasets.remove_unused_tables(connection)
     service.database.reclaim()

@@ -127,7 +127,7 @@ def with_uploaded(database: Database, catalog: Catalog) -> Catalog:
 def remove(database: Database, name: str) -> None:
     """Delete the rows. Finished runs keep their figures, curves and weights."""
     own = configs.c.texts["dataset"].as_string() == name
-    with database.write() as connection:
+    with database.write_to_delete() as connection:
         if connection.scalar(_used_by(runs.c.status.in_(PENDING)).where(own).limit(1)):
             raise Conflict(f"queued runs need {name}; let their sweep finish, or cancel it")
         connection.execute(delete(datasets).where(datasets.c.name == name))

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from sqlalchemy import Connection, delete, exists, func, select, update
+from sqlalchemy import Connection, func, select, update
 
 from conjugant.errors import NotFound
 from conjugant.results.records import PENDING
@@ -14,17 +14,10 @@ from conjugant_service.storage.schema import (
     STATE,
     STATUSES,
     TRIAL_COUNTS,
-    cells,
-    configs,
-    curves,
     lanes,
-    replays,
     runs,
-    searches,
-    sweep_runs,
     sweeps,
     timestamp,
-    weights,
 )
 from conjugant_service.storage.statuses import in_another_sweep, in_sweep, move
 
@@ -144,29 +137,6 @@ def control(database: Database, sweep_id: int, action: str) -> dict[str, Any]:
         ACTIONS[action](connection, sweep_row(connection, sweep_id))
         tuning.advance(connection)  # another sweep may have trained its trials meanwhile
         return sweep_view(connection, sweep_id)
-
-
-def remove(database: Database, sweep_id: int) -> None:
-    """Delete the sweep, and all that no other sweep shares. A repeat is no error."""
-    with database.write() as connection:
-        if not (sweep := connection.execute(select(sweeps).where(sweeps.c.id == sweep_id)).first()):
-            return
-        cancel(connection, sweep)
-        alone = in_sweep(sweep_id) & ~in_another_sweep(sweep_id)
-        for table in (curves, weights, replays):
-            connection.execute(
-                delete(table).where(table.c.run_id.in_(select(runs.c.id).where(alone)))
-            )
-        connection.execute(delete(runs).where(alone))
-        own_configs = configs.c.id.in_(
-            select(cells.c.config_id).where(cells.c.sweep_id == sweep_id)
-        )
-        unused = ~exists().where(runs.c.config_id == configs.c.id)
-        connection.execute(delete(configs).where(own_configs, unused))
-        for table in (sweep_runs, lanes, cells, searches):
-            connection.execute(delete(table).where(table.c.sweep_id == sweep_id))
-        connection.execute(delete(sweeps).where(sweeps.c.id == sweep_id))
-        datasets.remove_unused_tables(connection)
 
 
 def totals(database: Database) -> dict[str, dict[str, int]]:

@@ -22,7 +22,7 @@ def upgrade(connection: Connection, name: str) -> None:
 
     connection.rollback()
     if connection.dialect.name == "sqlite":
-        _write_ahead(connection)
+        write_ahead(connection)
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")
@@ -33,7 +33,7 @@ def upgrade(connection: Connection, name: str) -> None:
     connection.commit()
 
 
-def _write_ahead(connection: Connection) -> None:
+def write_ahead(connection: Connection) -> None:
     """Switch to the journal that lets readers and a writer work together."""
     while True:
         try:
