@@ -105,14 +105,12 @@ class Client(Queries):
         replaced passes its options on, but for those that `forget` lists. Returns what was
         understood.
         """
-        if isinstance(data, str | PathLike):
-            content = Path(data).read_bytes()
-        else:
+        if not isinstance(data, str | PathLike):
             from conjugant.tables.parquet import by_column_labels, frame_to_bytes
 
-            content, options = frame_to_bytes(data, labels), by_column_labels(data, options)
+            data, options = frame_to_bytes(data, labels), by_column_labels(data, options)
         query = {key: value for key, value in options.items() if plain(value) not in (None, [])}
-        return self._connection.json("POST", "/datasets", query | {"name": name}, content=content)
+        return self._connection.upload("/datasets", query | {"name": name}, data)
 
     def datasets(self) -> list[Row]:
         return list(self._connection.pages("/datasets", {}, None))

@@ -1,5 +1,7 @@
 """Requests to the API, with typed errors and safe retries."""
 
+import io
+import ipaddress
 import json
 import os
 import time
@@ -7,6 +9,7 @@ import weakref
 from collections.abc import Iterator, Mapping
 from functools import partial
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any, Protocol
 
 import httpx
@@ -80,6 +83,8 @@ class Connection:
                 "the query is too long; use a range, such as seed__lt"
             ) from None
         for pause in (*RETRY_PAUSES, None):
+            if isinstance(content := parts.get("content"), io.IOBase):
+                content.seek(0)
             try:
                 response = self.http.send(request, stream=stream)
                 if response.status_code not in BUSY or pause is None:
@@ -95,6 +100,8 @@ class Connection:
 
     def unreachable(self, error: httpx.TransportError) -> errors.Unavailable:
         address = self.http.base_url.netloc.decode()
+        if isinstance(error, httpx.RemoteProtocolError):
+            return errors.Unavailable(f"{address} broke off its answer ({error}); see its log")
         return errors.Unavailable(
             f"cannot reach {address} ({error}); is `conjugant serve` running?"
         )
@@ -106,6 +113,15 @@ class Connection:
             return self.request(method, path, query, **parts).json()
         except json.JSONDecodeError:
             raise errors.Unavailable(f"{self.http.base_url.host} is no Conjugant server") from None
+
+    def upload(
+        self, path: str, query: Mapping[str, Any], source: bytes | str | os.PathLike[str]
+    ) -> Any:
+        """Post bytes, or a file as it is read. A pipe is read first, so that it can be resent."""
+        if isinstance(source, bytes):
+            return self.json("POST", path, query, content=source)
+        with Path(source).open("rb") as file:
+            return self.json("POST", path, query, content=file if file.seekable() else file.read())
 
     def pages(self, path: str, query: Mapping[str, Any], limit: int | None) -> Iterator[Any]:
         """The items of a list, page after page, up to `limit`."""
@@ -128,7 +144,23 @@ def _remote(url: str, token: str | None) -> httpx.Client:
     if base.scheme not in ("http", "https") or not base.host:
         raise errors.InvalidInput("should look like http://127.0.0.1:8000", "url")
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    return httpx.Client(base_url=base, headers=headers, timeout=httpx.Timeout(900, connect=5))
+    # A proxy cannot reach this machine's loopback, and would be handed the token.
+    direct = httpx.HTTPTransport() if _is_this_machine(base.host) else None
+    timeout = httpx.Timeout(900, connect=5)
+    try:
+        return httpx.Client(base_url=base, headers=headers, timeout=timeout, transport=direct)
+    except (ValueError, httpx.InvalidURL):  # its text may hold the proxy's password
+        mend = "HTTP_PROXY, HTTPS_PROXY and ALL_PROXY take http://, https:// and socks5:// URLs"
+        raise errors.InvalidInput(f"{mend}, and NO_PROXY host names", "proxy") from None
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return f".{host.rstrip('.')}".endswith(".localhost")
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified
 
 
 def _in_process(local: LocalService) -> httpx.Client:
