@@ -69,6 +69,9 @@ class Analysis:
     def curves(self, question: AskCurves) -> Curves:
         return statistics.mean_curves(self.table, self._load, **question.model_dump())
 
+    def lazy_curves(self, question: AskCurves) -> Mapping[str, Any]:
+        return statistics.lazy_curves(self.table, self._load, **question.model_dump())
+
     def profiles(self, question: AskProfiles) -> Profiles:
         return statistics.profiles(self.table, load=self._load, **question.model_dump())
 

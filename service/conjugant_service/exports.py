@@ -1,6 +1,7 @@
-"""Files of runs, curves and summaries. Runs are read a page at a time, so memory stays flat."""
+"""Files of runs, curves and summaries. Rows are read a batch at a time, so memory stays flat."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -9,10 +10,12 @@ from pydantic import Field
 from conjugant.errors import InvalidInput
 from conjugant.reports import formats
 from conjugant.reports.formats import Picked
-from conjugant.results.curves import COLUMNS
+from conjugant.reports.formats.columns import rows_at_once
+from conjugant.results.curves import COLUMNS, Curve
 from conjugant.results.questions import AskSummary, Cost
 from conjugant.results.records import RunRecord
 from conjugant.spec.config import flatten
+from conjugant_service import answers
 from conjugant_service.analysis import Analysis
 from conjugant_service.storage import paging, runs
 from conjugant_service.storage.database import Database
@@ -33,22 +36,27 @@ class Export(AskSummary):
     order_by: str = "id"
     cost: Cost = Field("epochs", description="Of a typeset summary.")
 
-    def stream(self, database: Database, filters: Filters) -> Iterator[bytes]:
-        """All that can be refused is refused here, before the first byte."""
+    def stream(self, database: Database, filters: Filters) -> Iterable[bytes]:
+        """All that can be refused is refused before the first byte."""
         if self.what == "summary":
-            answer = Analysis.of(database, filters).summary(self)
-            if self.format in TYPESET:
-                table = formats.summary_table(answer, self.cost, wide=True)
-                return iter([formats.write_table(self.format, table).encode()])
-            items = answer["items"]
-            return formats.write(
-                self.format, formats.infer_columns(items) or {"runs": int}, [items]
-            )
+            return answers.of_runs(partial(self._summary, filters), database, filters)
         if self.format in TYPESET:
             raise InvalidInput(
                 f"{self.format} is for summaries; use csv, jsonl or parquet", "format"
             )
+        return answers.in_snapshot(partial(self._rows, filters), database)
 
+    def _summary(self, filters: Filters, database: Database) -> Iterable[bytes]:
+        answer = Analysis.of(database, filters).summary(self)
+        if self.format in TYPESET:
+            table = formats.summary_table(answer, self.cost, wide=True)
+            return [formats.write_table(self.format, table).encode()]
+        items = answer["items"]
+        size = rows_at_once(columns := formats.infer_columns(items) or {"runs": int})
+        batches = (items[start : start + size] for start in range(0, len(items), size))
+        return formats.write(self.format, columns, batches)
+
+    def _rows(self, filters: Filters, database: Database) -> Iterable[bytes]:
         paging.run_page(database, filters, self.order_by, 1, None)
         settings = _setting_columns(database, filters)
         if self.what == "runs":
@@ -59,9 +67,8 @@ class Export(AskSummary):
             columns |= dict.fromkeys(CURVE_COLUMNS[:2], int) | dict.fromkeys(
                 CURVE_COLUMNS[2:], float
             )
-            batches = self._curves(
-                database, [*filters, ("outcome__isnull", "false")], list(settings)
-            )
+            finished = [*filters, ("outcome__isnull", "false")]
+            batches = self._curves(database, finished, list(settings), rows_at_once(columns))
         return formats.write(self.format, columns, batches)
 
     def _runs(
@@ -85,20 +92,38 @@ class Export(AskSummary):
             }
 
     def _curves(
-        self, database: Database, filters: Filters, settings: list[str]
+        self, database: Database, filters: Filters, settings: list[str], size: int
     ) -> Iterator[dict[str, Any]]:
         for page in self._runs(database, filters, settings, CURVE_BATCH):
-            stored = list(runs.load_curves(database, page["id"]))
-            run_of = np.arange(len(stored)).repeat([len(curve["epoch"]) for curve in stored])
-            batch: dict[str, Any] = {"run_id": Picked(page["id"], run_of)}
-            batch["seed"] = Picked(page["seed"], run_of)
-            for name in settings:
-                batch[name] = Picked(page[name].values, page[name].positions[run_of])
-            for name, column in zip(("epoch", *COLUMNS), CURVE_COLUMNS, strict=True):
-                if any(name in curve for curve in stored):
-                    parts = (c.get(name, np.full(len(c["epoch"]), np.nan)) for c in stored)
-                    batch[column] = np.concatenate(list(parts))
-            yield batch
+            for stretches in _in_batches(runs.load_curves(database, page["id"]), size):
+                stored = list(stretches.values())
+                run_of = np.repeat(list(stretches), [len(curve["epoch"]) for curve in stored])
+                batch: dict[str, Any] = {"run_id": Picked(page["id"], run_of)}
+                batch["seed"] = Picked(page["seed"], run_of)
+                for name in settings:
+                    batch[name] = Picked(page[name].values, page[name].positions[run_of])
+                for name, column in zip(("epoch", *COLUMNS), CURVE_COLUMNS, strict=True):
+                    if any(name in curve for curve in stored):
+                        parts = (c.get(name, np.full(len(c["epoch"]), np.nan)) for c in stored)
+                        batch[column] = np.concatenate(list(parts))
+                yield batch
+
+
+def _in_batches(curves: Iterable[Curve], size: int) -> Iterator[dict[int, Curve]]:
+    """Stretches of the curves, by their positions, with `size` epochs in all but the last batch."""
+    batch, room = {}, size
+    for position, curve in enumerate(curves):
+        start, length = 0, len(curve["epoch"])
+        while start < length:
+            end = min(start + room, length)
+            # Copies, so that a long curve's last stretch does not keep all of it.
+            batch[position] = {name: column[start:end].copy() for name, column in curve.items()}
+            start, room = end, room - (end - start)
+            if not room:
+                yield batch
+                batch, room = {}, size
+    if batch:
+        yield batch
 
 
 def _kind(field: str) -> type:

@@ -86,13 +86,23 @@ def decode(stored: bytes) -> Curve:
     if version != FORMAT:
         raise ValueError(f"curve format {version} is from a newer Conjugant")
     names = [name for bit, name in enumerate(COLUMNS) if present >> bit & 1]
+    # In place where it can be, since a copy of a million epochs is 50 MB.
     planes = np.frombuffer(zlib.decompress(stored[HEADER.size :]), np.uint8).reshape(8, -1)
     unsigned = planes.T.copy().view("<u8").reshape(len(names), -1)
-    whole = ((unsigned >> 1) ^ -(unsigned & 1)).view(np.int64).cumsum(axis=1)
+    signs = -(planes[0] & 1).view(np.int8).reshape(unsigned.shape)
+    del planes
+    unsigned >>= 1
+    whole = unsigned.view(np.int64)
+    whole ^= signs
+    whole.cumsum(axis=1, out=whole)
     if present & LOSS_FROM_ERROR:
         whole[1] += whole[2]
     scales = _scales(patterns, validation_patterns)
     curve = {"epoch": np.arange(whole.shape[1]), "evaluations": whole[0]}
     for name, row in zip(names[1:], whole[1:], strict=True):
-        curve[name] = row / scales[name] if name in scales else (row << spare).view(np.float64)
+        curve[name] = row.view(np.float64)
+        if name in scales:
+            curve[name][:] = row / scales[name]
+        else:
+            row <<= spare
     return curve

@@ -1,7 +1,7 @@
 """Statistics over runs, each a strict-JSON answer. `docs/statistics.md` defines them."""
 
 from conjugant.statistics.comparison import compare
-from conjugant.statistics.curves import mean_curves, thin
+from conjugant.statistics.curves import lazy_curves, mean_curves, thin
 from conjugant.statistics.intervals import mean_interval
 from conjugant.statistics.ranking import rank
 from conjugant.statistics.solved_share import profiles
@@ -16,6 +16,7 @@ __all__ = [
     "RunTable",
     "compare",
     "describe_tuning",
+    "lazy_curves",
     "mean_curves",
     "mean_interval",
     "profiles",

@@ -1,14 +1,15 @@
 """Each group's typical learning curve, with a band."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
+from typing import Any, cast
 
 import numpy as np
 
 from conjugant.arrays import Array
 from conjugant.errors import InvalidInput
-from conjugant.results.answers import Curves
+from conjugant.results.answers import Curves, Row
 from conjugant.results.curves import COLUMNS
 from conjugant.results.metrics import METRICS
 from conjugant.statistics.groups import group_runs
@@ -19,9 +20,11 @@ from conjugant.statistics.table import Curve, CurveLoader, RunTable
 CURVE_METRICS = COLUMNS[1:]
 COST_OF_AXIS = {"epoch": "epochs", "evaluations": "evaluations", "seconds": "seconds"}
 BANDS = {"mean": "95% interval", "median": "quartiles"}
+LINES = ("x", "y", "low", "high", "training")
 
-# A median needs all runs at once, so larger groups are read again for each stretch of the axis.
-MAX_VALUES_HELD = 2**24
+# A median holds a value of every run at each point, and a mean its sums. A group that needs more
+# is read again for each stretch of the axis.
+MAX_VALUES_HELD, MEAN_VALUES = 2**23, 16
 
 
 def thin(length: int, points: int | None) -> Array:
@@ -32,7 +35,14 @@ def thin(length: int, points: int | None) -> Array:
     return np.arange(points) * (length - 1) // (points - 1)
 
 
-def mean_curves(
+def mean_curves(table: RunTable, load: CurveLoader, *arguments: Any, **options: Any) -> Curves:
+    """All of `lazy_curves` at once, as strict JSON."""
+    answer = lazy_curves(table, load, *arguments, **options)
+    items = [item | {name: plain(item[name]) for name in LINES} for item in answer["items"]]
+    return cast(Curves, answer | {"items": items})
+
+
+def lazy_curves(
     table: RunTable,
     load: CurveLoader,
     metric: str = "error",
@@ -41,8 +51,8 @@ def mean_curves(
     group_by: Sequence[str] | None = None,
     points: int | None = None,
     max_runs: int | None = None,
-) -> Curves:
-    """One item a group, with the lists `x`, `y`, `low`, `high` and `training`.
+) -> dict[str, Any]:
+    """`items` yields one item a group, with an array for each of `LINES`.
 
     A run that has ended carries its last finite value forward. `load` is called once or more for
     each group, and gives one curve for each run id, in order.
@@ -53,43 +63,28 @@ def mean_curves(
     check_at_least("points", points, 2)
     check_at_least("max_runs", max_runs, 1)
     groups = group_runs(table, group_by)
-    spent, unfinished = table.column(COST_OF_AXIS[x]), groups.count(~table.finished)
-    start = 0 if x == "epoch" else 1
-    items = []
-    for group, finished in enumerate(groups.members(table.finished, table.seed)):
-        rows = finished[:max_runs]
-        if not len(rows):
-            continue
-        if x == "seconds":
-            epochs = len(thin(int(table.column("epochs")[rows].max()) + 1, points))
-            grid = np.linspace(spent[rows].max(), 0, epochs)[::-1]
-        else:
-            grid = start + thin(int(spent[rows].max()) + 1 - start, points)
-        reader = _Reader(table, load, rows, metric, x)
-        with np.errstate(over="ignore", invalid="ignore"):
-            y, low, high = _mean(reader, grid) if center == "mean" else _median(reader, grid)
-        if not reader.used:
-            continue
-        if metric in METRICS:
-            low, high = np.clip([low, high], *METRICS[metric].range)
-        ends = np.sort(spent[reader.used])
-        lists = {"x": grid, "y": y, "low": low, "high": high}
-        lists["training"] = len(ends) - np.searchsorted(ends, grid)
-        items.append(
-            {
+
+    def items() -> Iterator[Row]:
+        unfinished, any_item = groups.count(~table.finished), False
+        for group, finished in enumerate(groups.members(table.finished, table.seed)):
+            reader = _Reader(table, load, finished[:max_runs], metric, x)
+            if not len(finished) or not (lines := _lines(reader, center, points)):
+                continue
+            any_item = True
+            yield {
                 **groups.keys[group],
-                "runs": len(ends),
+                "runs": len(reader.used),
                 "runs_available": len(finished),
                 "diverged": int(table.diverged[reader.used].sum()),
                 "stalled": int(table.stalled[reader.used].sum()),
                 "partial": bool(unfinished[group]),
-                **{name: plain(values) for name, values in lists.items()},
+                **lines,
             }
-        )
-    if not items and table.finished.any():
-        raise InvalidInput(f"these runs' curves have no {metric!r}; choose another", "metric")
+        if not any_item and table.finished.any():
+            raise InvalidInput(f"these runs' curves have no {metric!r}; choose another", "metric")
+
     return {
-        "items": items,
+        "items": items(),
         **groups.describe(table),
         "metric": metric,
         "x": x,
@@ -98,6 +93,31 @@ def mean_curves(
         "points": points,
         "max_runs": max_runs,
     }
+
+
+def _lines(reader: "_Reader", center: str, points: int | None) -> dict[str, Array]:
+    """One group's `LINES`, or none if its runs lack the metric."""
+    table, rows, spent = reader.table, reader.rows, reader.table.column(COST_OF_AXIS[reader.x])
+    if reader.x == "seconds":
+        epochs = len(thin(int(table.column("epochs")[rows].max()) + 1, points))
+        grid = np.linspace(spent[rows].max(), 0, epochs)[::-1]
+    else:
+        start = 0 if reader.x == "epoch" else 1
+        grid = start + thin(int(spent[rows].max()) + 1 - start, points)
+    find, values_a_point = (
+        (_mean, MEAN_VALUES) if center == "mean" else (_median, len(rows) + MEAN_VALUES)
+    )
+    width = max(MAX_VALUES_HELD // values_a_point, 1)
+    lines = np.empty((3, len(grid)))
+    for start in range(0, len(grid), width):
+        with np.errstate(over="ignore", invalid="ignore"):
+            lines[:, start : start + width] = find(reader, grid[start : start + width])
+        if not reader.used:
+            return {}
+    if reader.metric in METRICS:
+        np.clip(lines[1:], *METRICS[reader.metric].range, out=lines[1:])
+    ends = np.sort(spent[reader.used])
+    return dict(zip(LINES, (grid, *lines, len(ends) - np.searchsorted(ends, grid)), strict=True))
 
 
 class _Reader:
@@ -126,7 +146,7 @@ class _Reader:
         return values[finite][np.maximum(latest, 0)]
 
 
-def _mean(reader: _Reader, grid: Array) -> Iterable[Array]:
+def _mean(reader: _Reader, grid: Array) -> tuple[Array, Array, Array]:
     """One pass, in which a seed's runs come together and count as one unit."""
     origin, total, squares, weighted = np.zeros((4, len(grid)))
     sizes: list[int] = []
@@ -153,14 +173,11 @@ def _mean(reader: _Reader, grid: Array) -> Iterable[Array]:
     return mean, mean - margin, mean + margin
 
 
-def _median(reader: _Reader, grid: Array) -> Iterable[Array]:
-    quartiles = np.full((3, len(grid)), np.nan)
-    width = max(MAX_VALUES_HELD // len(reader.rows), 1)
-    for start in range(0, len(grid), width):
-        part = grid[start : start + width]
-        held = np.fromiter(map(itemgetter(1), reader(part)), dtype=(float, (len(part),)))
-        if len(held):
-            levels = [0.5, 0.25, 0.75] if len(held) > 1 else [0.5]
-            found = np.quantile(held, levels, axis=0, overwrite_input=True)
-            quartiles[: len(levels), start : start + width] = found
+def _median(reader: _Reader, grid: Array) -> Array:
+    quartiles, held = np.full((3, len(grid)), np.nan), np.empty((len(reader.rows), len(grid)))
+    for at, (_, values) in enumerate(reader(grid)):
+        held[at] = values
+    if count := len(reader.used):
+        levels = [0.5, 0.25, 0.75] if count > 1 else [0.5]
+        quartiles[: len(levels)] = np.quantile(held[:count], levels, axis=0, overwrite_input=True)
     return quartiles

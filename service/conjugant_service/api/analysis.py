@@ -1,10 +1,11 @@
 """Statistics and files, over the same filters as `/runs`."""
 
-from collections.abc import Callable
-from typing import Annotated
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import HTMLResponse, JSONResponse, StreamingResponse
+from fastapi.responses import HTMLResponse, StreamingResponse
 
 from conjugant.reports.formats import FORMATS
 from conjugant.results.answers import Comparison, Curves, Profiles, Ranking, Summary, Tuning
@@ -15,11 +16,16 @@ from conjugant.results.questions import (
     AskRanking,
     AskSummary,
     AskTuning,
+    Question,
 )
+from conjugant_service import answers
 from conjugant_service.analysis import TRIALS, Analysis
-from conjugant_service.api.context import Id, Service, filters_of
+from conjugant_service.api.context import Context, Id, Service, filters_of
 from conjugant_service.api.paging import FILTERS
+from conjugant_service.api.streaming import streamed
 from conjugant_service.exports import Export
+from conjugant_service.storage.database import Database
+from conjugant_service.storage.filters import Filters
 
 router = APIRouter(tags=["statistics"])
 
@@ -31,45 +37,55 @@ def _question(path: str, answer: type, about: str) -> Callable[[Route], Route]:
     return router.get(path, response_model=answer, description=f"{about} {FILTERS}")
 
 
+def _answer(
+    service: Context,
+    read: Callable[[Database, Filters], Analysis],
+    ask: Callable[[Analysis, Any], Mapping[str, Any]],
+    filters: Filters,
+    question: Question,
+) -> Response:
+    job = partial(answers.statistic, read, ask, filters, question)
+    return streamed(answers.of_runs(job, service.database, filters), "application/json")
+
+
 @_question("/summary", Summary, "Rates and costs for each group of runs.")
 def summary(service: Service, request: Request, ask: Annotated[AskSummary, Query()]) -> Response:
-    return JSONResponse(Analysis.of(service.database, filters_of(request, ask)).summary(ask))
+    return _answer(service, Analysis.of, Analysis.summary, filters_of(request, ask), ask)
 
 
 @_question("/compare", Comparison, "A against B, paired by seed and settings.")
 def compare(service: Service, request: Request, ask: Annotated[AskComparison, Query()]) -> Response:
-    runs = Analysis.for_verdict(service.database, filters_of(request, ask))
-    return JSONResponse(runs.compare(ask))
+    return _answer(service, Analysis.for_verdict, Analysis.compare, filters_of(request, ask), ask)
 
 
 @_question("/curves", Curves, "Each group's mean or median learning curve.")
 def curves(service: Service, request: Request, ask: Annotated[AskCurves, Query()]) -> Response:
-    return JSONResponse(Analysis.of(service.database, filters_of(request, ask)).curves(ask))
+    return _answer(service, Analysis.of, Analysis.lazy_curves, filters_of(request, ask), ask)
 
 
 @_question("/profiles", Profiles, "The share of runs solved against cost.")
 def profiles(service: Service, request: Request, ask: Annotated[AskProfiles, Query()]) -> Response:
-    return JSONResponse(Analysis.of(service.database, filters_of(request, ask)).profiles(ask))
+    return _answer(service, Analysis.of, Analysis.profiles, filters_of(request, ask), ask)
 
 
 @_question("/rank", Ranking, "Methods ranked over problems, with their table and profiles.")
 def rank(service: Service, request: Request, ask: Annotated[AskRanking, Query()]) -> Response:
-    return JSONResponse(Analysis.for_verdict(service.database, filters_of(request, ask)).rank(ask))
+    return _answer(service, Analysis.for_verdict, Analysis.rank, filters_of(request, ask), ask)
 
 
 @_question("/tuning", Tuning, "Each search's trials and winner.")
 def tuning(service: Service, request: Request) -> Response:
     filters = [each for each in filters_of(request, AskTuning()) if each != TRIALS]
-    return JSONResponse(Analysis.of(service.database, [*filters, TRIALS]).tuning(AskTuning()))
+    return _answer(service, Analysis.of, Analysis.tuning, [*filters, TRIALS], AskTuning())
 
 
 @router.get("/sweeps/{sweep_id}/report", response_class=HTMLResponse)
 def report(service: Service, sweep_id: Id) -> Response:
     """Verdict, ranking, tables, curves, tuning and the spec, as one self-contained HTML file."""
-    from conjugant_service.report import sweep_report  # most commands need no templates
-
     headers = {"Content-Disposition": f'attachment; filename="sweep-{sweep_id}.html"'}
-    return HTMLResponse(sweep_report(service.database, sweep_id), headers=headers)
+    own, job = ("sweep", str(sweep_id)), partial(answers.report, sweep_id)
+    content = answers.of_runs(job, service.database, [own], [own, TRIALS])
+    return streamed(content, "text/html", headers)
 
 
 @router.get(
@@ -78,10 +94,8 @@ def report(service: Service, sweep_id: Id) -> Response:
     response_class=StreamingResponse,
     responses={200: {"content": {each.media_type: {} for each in FORMATS.values()}}},
 )
-def export(
-    service: Service, request: Request, ask: Annotated[Export, Query()]
-) -> StreamingResponse:
+def export(service: Service, request: Request, ask: Annotated[Export, Query()]) -> Response:
     kind = FORMATS[ask.format]
     headers = {"Content-Disposition": f'attachment; filename="{ask.what}{kind.extension}"'}
     content = ask.stream(service.database, filters_of(request, ask))
-    return StreamingResponse(content, headers=headers, media_type=kind.media_type)
+    return streamed(content, kind.media_type, headers)

@@ -12,6 +12,7 @@ from conjugant.spec.schema import spec_schema
 from conjugant_service.api import analysis, datasets, operations, problems, runs, sweeps
 from conjugant_service.api.context import Context
 from conjugant_service.api.guard import Guard
+from conjugant_service.api.turns import IN_TURN, Turns
 from conjugant_service.settings import Settings
 from conjugant_service.storage.database import Database
 
@@ -29,9 +30,10 @@ def create_app(context: Context, dashboard: bool = True) -> FastAPI:
         summary="Sweeps that compare neural-network training methods.",
         version=version("conjugant"),
         redoc_url=None,
+        dependencies=IN_TURN,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.state.context = context
+    app.state.context, app.state.turns = context, Turns()
     for module in (sweeps, runs, analysis, datasets):
         app.include_router(module.router, prefix=PREFIX, responses=problems.DOCUMENTED)
     app.include_router(operations.router)

@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect
 from conjugant.components.catalog import Catalog
 from conjugant.components.parameters import LARGEST_INTEGER
 from conjugant.errors import InvalidInput, TooLarge, Unavailable
+from conjugant_service.api.turns import turn_given_up
 from conjugant_service.settings import Settings
 from conjugant_service.storage import datasets
 from conjugant_service.storage.database import Database
@@ -45,7 +46,8 @@ def filters_of(request: Request, options: BaseModel) -> list[tuple[str, str]]:
 
 async def read_body(request: Request, limit: int) -> bytes:
     """A small body, in memory."""
-    return b"".join([chunk async for chunk in _chunks(request, limit)])
+    async with turn_given_up(request):
+        return b"".join([chunk async for chunk in _chunks(request, limit)])
 
 
 def spooled_body(limit: int) -> Any:
@@ -53,8 +55,9 @@ def spooled_body(limit: int) -> Any:
 
     async def spool(request: Request) -> AsyncIterator[IO[bytes]]:
         with tempfile.TemporaryFile(buffering=0) as file:
-            async for chunk in _chunks(request, limit):
-                await run_in_threadpool(_append, file, chunk)
+            async with turn_given_up(request):
+                async for chunk in _chunks(request, limit):
+                    await run_in_threadpool(_append, file, chunk)
             file.seek(0)
             yield file
 

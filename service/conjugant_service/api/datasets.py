@@ -1,17 +1,17 @@
 """Uploaded data sets, and the catalog."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import IO, TYPE_CHECKING, Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Path, Query, Request
-from pydantic import ConfigDict, Field
+from fastapi import APIRouter, Path, Query
+from pydantic import ConfigDict
 
-from conjugant.errors import unknown
 from conjugant.spec.settings import SETTINGS
 from conjugant.tables.limits import MAX_FILE_BYTES
-from conjugant.tables.options import ReadOptions
-from conjugant_service.api.context import Context, Service, read_body
+from conjugant_service import uploads
+from conjugant_service.api.context import Context, Service, spooled_body
 from conjugant_service.api.paging import PageOptions
 from conjugant_service.storage import datasets
+from conjugant_service.uploads import Upload as Upload
 
 if TYPE_CHECKING:
     from conjugant.tables.reader import Attempt
@@ -22,35 +22,16 @@ FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "bin
 Name = Annotated[str, Path(pattern=r"^[^\x00]+$")]
 
 
-class Upload(ReadOptions):
-    name: str = Field(description="What specs call it. An earlier one of this name is replaced.")
-    forget: list[str] = Field(
-        default=[],
-        description="Options of the data set that is replaced to drop, or `all`. "
-        "The others hold unless they are given anew.",
-    )
-
-
 class ByName(PageOptions):
     model_config = ConfigDict(extra="forbid")
     order_by: Literal["name", "-name"] = "name"
 
 
-async def _file(request: Request) -> bytes:
-    return await read_body(request, MAX_FILE_BYTES)
+File = Annotated[IO[bytes], spooled_body(MAX_FILE_BYTES)]
 
 
-File = Annotated[bytes, Depends(_file)]
-
-
-def read_upload(service: Context, upload: Upload, content: bytes) -> "Attempt":
-    from conjugant.tables.reader import attempt  # Arrow is slow to import
-
-    forgotten = {part.strip() for item in upload.forget for part in item.split(",")}
-    for option in forgotten - (known := {"all", *ReadOptions.model_fields}):
-        raise unknown("option", option, known, "forget")
-    earlier = {} if "all" in forgotten else datasets.options_of(service.database, upload.name)
-    return attempt(content, upload, {key: earlier[key] for key in earlier if key not in forgotten})
+def read_upload(service: Context, upload: Upload, content: IO[bytes]) -> "Attempt":
+    return uploads.preview(service.database, upload, content)
 
 
 @router.post(
@@ -61,8 +42,7 @@ def add_dataset(
 ) -> dict[str, Any]:
     """Store a table in any format that is read. The answer shows what was understood."""
     datasets.check_name(upload.name, service.code)
-    attempt = read_upload(service, upload, content)
-    return datasets.add(service.database, upload.name, attempt.table, attempt.options.stated())
+    return uploads.store(service.database, upload, content)
 
 
 @router.get("/datasets")

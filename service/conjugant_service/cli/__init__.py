@@ -1,6 +1,5 @@
 """The command line. Its modules import the heavy parts only inside the commands that need them."""
 
-import gc
 import os
 import sys
 
@@ -19,8 +18,6 @@ app.registered_commands.sort(key=lambda command: _ORDER.index(command.callback._
 def main() -> None:
     # No command multiplies large matrices, and starting BLAS's threads takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # At its default, the collector doubles the time to read ten thousand runs.
-    gc.set_threshold(100_000)
     try:
         app()
     except (Unavailable, Unauthorized, Forbidden) as error:

@@ -1,6 +1,7 @@
 """What the commands share: the application, common options and exit codes."""
 
 import functools
+import gc
 import inspect
 import re
 from collections.abc import Callable
@@ -61,6 +62,9 @@ def client_command(
     def add(function: Command) -> Command:
         @functools.wraps(function)
         def command(**options: Any) -> None:
+            # At its default, the collector doubles the time to read ten thousand runs. The
+            # servers keep that default, since their garbage would pile up.
+            gc.set_threshold(100_000)
             from conjugant.client.client import Client
 
             with Client(**{key: options.pop(key) for key in where}) as client:

@@ -1,6 +1,8 @@
 """Reading runs, their figures and their curves."""
 
 import json
+import sys
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -9,14 +11,14 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, exists, select
+from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
 from conjugant.errors import Conflict, NotFound
 from conjugant.results import curves as codec
 from conjugant.spec.config import Config, flatten
 from conjugant.spec.ranges import Range
 from conjugant.statistics import COLUMNS, RunTable
-from conjugant.statistics.table import ROWS_AT_ONCE, Search
+from conjugant.statistics.table import ROWS_AT_ONCE, Search, Settings
 from conjugant_service.storage.database import AnyRow, Database, among
 from conjugant_service.storage.filters import RUN_FIELDS, Filters, RunSelection
 from conjugant_service.storage.schema import (
@@ -33,6 +35,7 @@ from conjugant_service.storage.statuses import in_sweep
 
 SHOWN = [runs.c[name] for name in (*RUN_FIELDS, "config_id")]
 BATCH = 1000
+_SHORT_CURVE = case((func.length(curves.c.content) <= 2**14, curves.c.content))
 
 
 def configs_by_id(connection: Connection, ids: Iterable[int]) -> dict[int, Config]:
@@ -92,15 +95,28 @@ def curve(database: Database, run_id: int) -> codec.Curve:
 
 
 def load_curves(database: Database, run_ids: Sequence[int]) -> Iterator[codec.Curve]:
-    """The curves of finished runs, in the given order, a batch in memory at a time."""
+    """The curves of finished runs, in the given order, a batch or a long one at a time."""
     for start in range(0, len(run_ids), BATCH):
         batch = [int(run_id) for run_id in run_ids[start : start + BATCH]]
         with database.read() as connection:
-            query = select(curves).where(among(curves.c.run_id, batch))
-            stored: dict[int, bytes] = dict(connection.execute(query).all())
-        if len(stored) < len(set(batch)):
-            raise Conflict("some of these runs were deleted meanwhile; ask again")
-        yield from (codec.decode(stored[run_id]) for run_id in batch)
+            query = select(curves.c.run_id, _SHORT_CURVE).where(among(curves.c.run_id, batch))
+            short: dict[int, bytes | None] = dict(connection.execute(query).all())
+        for run_id in batch:
+            yield _decoded(database, run_id, short.get(run_id) or _stored_curve(database, run_id))
+
+
+def _stored_curve(database: Database, run_id: int) -> bytes:
+    with database.read() as connection:
+        if stored := connection.scalar(select(curves.c.content).where(curves.c.run_id == run_id)):
+            return stored
+    raise Conflict("some of these runs were deleted meanwhile; ask again")
+
+
+def _decoded(database: Database, run_id: int, stored: bytes) -> codec.Curve:
+    try:
+        return codec.decode(stored)
+    except zlib.error:  # SQLite has no checksums, but the curve has
+        raise database.damage(f"in the curve of run {run_id}") from None
 
 
 def read_runs(connection: Connection, *conditions: ColumnElement[bool]) -> RunTable:
@@ -108,8 +124,27 @@ def read_runs(connection: Connection, *conditions: ColumnElement[bool]) -> RunTa
     # The driver's own tuples: no column needs converting.
     batches = iter(partial(result.cursor.fetchmany, ROWS_AT_ONCE), [])
     read = RunTable.from_rows(chain.from_iterable(batches), {})
-    found = configs_by_id(connection, np.unique(read.config_id).tolist())
-    return replace(read, settings={key: flatten(found[key]) for key in sorted(found)})
+    used = among(configs.c.id, np.unique(read.config_id).tolist())
+    found = connection.execute(select(configs.c.id, configs.c.config).where(used).order_by("id"))
+    return replace(read, settings={key: _compact(flatten(config)) for key, config in found})
+
+
+def _compact(settings: Settings) -> Settings:
+    """With its texts shared between configurations, which saves two thirds of their memory."""
+    return {
+        sys.intern(name): sys.intern(value) if isinstance(value, str) else value
+        for name, value in settings.items()
+    }
+
+
+def count(database: Database, filters: Filters, most: int) -> tuple[int, int]:
+    """How many runs match, up to `most`, and how many configurations those have."""
+    with database.read() as connection:
+        conditions = RunSelection(connection, filters).conditions()
+        own = select(runs.c.config_id).where(*conditions).limit(most).subquery()
+        counts = select(func.count(), func.count(own.c.config_id.distinct()))
+        number, configurations = connection.execute(counts).one()
+    return number, configurations
 
 
 def table(database: Database, filters: Filters) -> RunTable:
@@ -153,7 +188,8 @@ def _sweeps_by_config(
 def matching_configs(database: Database, filters: Filters) -> Iterator[Config]:
     with database.read() as connection:
         used = select(runs.c.config_id).where(*RunSelection(connection, filters).conditions())
-        yield from connection.scalars(select(configs.c.config).where(configs.c.id.in_(used)))
+        query = select(configs.c.config).where(configs.c.id.in_(used))
+        yield from connection.scalars(query.execution_options(yield_per=BATCH))
 
 
 def platforms_of(database: Database, sweep_id: int) -> list[dict[str, str]]:

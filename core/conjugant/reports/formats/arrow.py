@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from conjugant.reports.formats.columns import Batch, Columns, Picked, as_text
+from conjugant.reports.formats.columns import Batch, Columns, Picked, as_text, rows_at_once
 
-ROW_GROUP = 65_536
+ROW_GROUP, ROW_GROUP_CELLS = 65_536, 3_000_000
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 
 
@@ -31,7 +31,7 @@ def jsonl(columns: Columns, batches: Iterable[Batch]) -> Iterator[bytes]:
         for name, column in zip(columns, table, strict=True):
             pieces += [("," if pieces else "{") + json.dumps(name) + ":", _json_values(column)]
         lines = pc.binary_join_element_wise(*pieces, "}\n", "")
-        yield "".join(lines.to_pylist()).encode()
+        yield b"".join(lines.cast(pa.binary()).to_pylist())
 
 
 def parquet(columns: Columns, batches: Iterable[Batch]) -> Iterator[bytes]:
@@ -41,7 +41,7 @@ def parquet(columns: Columns, batches: Iterable[Batch]) -> Iterator[bytes]:
             held.append(table)
             rows += len(table)
             # The footer keeps every row group's metadata, so small batches are joined.
-            if rows >= ROW_GROUP:
+            if rows >= min(ROW_GROUP, rows_at_once(columns, ROW_GROUP_CELLS)):
                 writer.write_table(pa.concat_tables(held))
                 held, rows = [], 0
                 yield sink.getvalue()

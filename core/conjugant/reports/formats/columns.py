@@ -28,6 +28,11 @@ Batch: TypeAlias = Sequence[Row] | Mapping[str, Array | Sequence[Any] | Picked]
 """Some rows, or some columns of equal length. What a batch lacks is null."""
 
 
+def rows_at_once(columns: Columns, cells: int = 300_000) -> int:
+    """The rows of a batch, which as text may take a hundred bytes a cell while it is written."""
+    return max(cells // len(columns), 1)
+
+
 def infer_columns(rows: Iterable[Row]) -> dict[str, type]:
     """Every column that any row has, with the narrowest type that holds all its values."""
     seen: dict[str, set[type]] = {}
