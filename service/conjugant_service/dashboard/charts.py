@@ -42,7 +42,8 @@ def against_axis(view: Selection) -> Figure:
 
 def heat_map(view: Selection) -> Figure:
     # Where filters leave too few that vary, a setting with one value makes a single row.
-    spare = [field for field in view.unfiltered.axes if field in view.results.settings]
+    wanted = (view.here.get("x"), view.here.get("y"), *view.unfiltered.axes)
+    spare = [field for field in wanted if field in view.results.settings]
     fields = list(dict.fromkeys([*view.fields, *spare]))[: max(len(view.fields), 2)]
     if len(fields) < 2:
         raise InvalidInput("A heat map needs two settings that vary, and these runs have fewer.")

@@ -1,6 +1,8 @@
 """Adding the dashboard to the API's application."""
 
 import json
+from base64 import b64encode
+from hashlib import sha256
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -17,9 +19,13 @@ _OWN_HOST_ONLY = (
     "default-src 'none'; connect-src 'self'; img-src 'self' data: blob:; form-action 'self'; "
     "base-uri 'none'; frame-ancestors 'none'"
 )
-# The one inline style allowed is the empty one, which plotly creates and then fills by script.
-_EMPTY = "'unsafe-hashes' 'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
-POLICY = f"{_OWN_HOST_ONLY}; script-src 'self'; style-src 'self' {_EMPTY}"
+# Plotly's own inline styles: an empty one that it fills by script, and those of its labels'
+# exponents, bold and italics.
+_PLOTLY_STYLES = " ".join(
+    f"'sha256-{b64encode(sha256(style).digest()).decode()}'"
+    for style in (b"", b"font-size:70%", b"font-weight:bold", b"font-style:italic")
+)
+POLICY = f"{_OWN_HOST_ONLY}; script-src 'self'; style-src 'self' 'unsafe-hashes' {_PLOTLY_STYLES}"
 # Swagger UI starts from an inline script.
 DOCS_POLICY = f"{_OWN_HOST_ONLY}; script-src 'self' 'unsafe-inline'; style-src 'self'"
 
