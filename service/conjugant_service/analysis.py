@@ -60,20 +60,23 @@ class Analysis:
         return Analysis(self.table.select(kept[self.table.config_index]), self.database)
 
     def summary(self, question: AskSummary) -> Summary:
-        return statistics.summarize(self.table, question.group_by)
+        return standings.with_best(statistics.summarize(self.table, question.group_by), self.table)
 
     def compare(self, question: AskComparison) -> Comparison:
         sides = _side(question.a, "a"), _side(question.b, "b")
         return statistics.compare(self.table, *sides, question.metric, self.versions)
 
     def curves(self, question: AskCurves) -> Curves:
-        return statistics.mean_curves(self.table, self._load, **question.model_dump())
+        answer = statistics.mean_curves(self.table, self._load, **question.model_dump())
+        return {**answer, "items": list(standings.with_places(answer, self.table))}
 
     def lazy_curves(self, question: AskCurves) -> Mapping[str, Any]:
-        return statistics.lazy_curves(self.table, self._load, **question.model_dump())
+        answer = statistics.lazy_curves(self.table, self._load, **question.model_dump())
+        return answer | {"items": standings.with_places(answer, self.table)}
 
     def profiles(self, question: AskProfiles) -> Profiles:
-        return statistics.profiles(self.table, load=self._load, **question.model_dump())
+        answer = statistics.profiles(self.table, load=self._load, **question.model_dump())
+        return {**answer, "items": list(standings.with_places(answer, self.table))}
 
     def rank(self, question: AskRanking) -> Ranking:
         return statistics.rank(self.table, question.over, question.metric, self.versions)

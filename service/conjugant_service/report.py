@@ -134,8 +134,7 @@ def _results(analysis: Analysis, summary: Summary) -> Section:
         profiles = shown.profiles(AskProfiles(group_by=fields, points=CURVE_POINTS))
         drawn["profiles"] = figures.profiles_figure(profiles)
     for name, figure in drawn.items():
-        x, y = replace(figure.x, shared=False), replace(figure.y, shared=False)
-        drawn[name] = replace(figure, x=x, y=y, notes=[*figure.notes, *facets.notes])
+        drawn[name] = replace(figure, notes=[*figure.notes, *facets.notes])
     whole = formats.summary_table(summary, "evaluations", wide=True)
     return Section("Results", "", "", [_bounded("Summary", whole)], drawn)
 

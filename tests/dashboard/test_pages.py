@@ -93,7 +93,7 @@ def test_thousands_of_cells_make_pages_of_bounded_size(site, monkeypatch):
     loads = spy(monkeypatch, "load_curves")
     pages = {view: site.results(sweep, view=view) for view in VIEWS}
     assert max(map(len, pages.values())) < 600_000
-    assert sum(len(ids) for _, ids in loads) == 24 * 8 * 2
+    assert sum(len(ids) for _, ids in loads) == 24 * 10 * 2
     assert "Showing 24 of 70 panels" in pages["curves"]
     assert "2,001–2,100 of 2,100" in site.results(sweep, view="table", page=999)
     narrowed = site.results(sweep, view="table", **{"optimizer.epsilon__gt": 1.685})

@@ -58,8 +58,8 @@ def test_many_cells_are_bounded_and_the_figure_says_so():
 def test_many_variants_do_not_crowd_out_a_method():
     variants = [runs([5], {"optimizer": "adam", "optimizer.rate": rate}) for rate in range(12)]
     (panel,) = BUILDERS["profiles"](table(*variants, runs([5]))).panels
-    assert (len(panel.series), panel.series[-1].name) == (7, "scg")
-    assert len({(series.colour, series.line) for series in panel.series}) == 7
+    assert (len(panel.series), panel.series[-1].name) == (10, "scg")
+    assert len({(series.colour, series.line) for series in panel.series}) == 10
 
 
 def test_a_narrow_window_stacks_the_panels():

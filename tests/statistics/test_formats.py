@@ -82,7 +82,7 @@ def test_a_wrong_format_is_refused_before_streaming():
 def test_a_summary_reads_like_the_papers():
     slow = {"optimizer": "quickprop", "optimizer.epsilon": 2.0}
     answer = summarize(table(runs([73, 76, 79]), runs([500, 2000, 2000], slow), queued(1, slow)))
-    readable = summary_table(answer)
+    readable = summary_table(answer, "epochs")
     assert readable.rows == [
         ["quickprop", "1/3*", "500†", "> 2000"],
         ["scg", "3/3", "76 ± 3", "76"],

@@ -8,22 +8,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import httpx
 
 from conjugant.client.connection import Connection
+from conjugant.client.rows import ranking_rows, trial_rows
 from conjugant.errors import unknown
 from conjugant.results import answers
 from conjugant.results.answers import Row
-from conjugant.results.questions import PlotKind
+from conjugant.results.questions import Scale
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Side = str | Mapping[str, Any]
-
-PLOT_POINTS = 1000
 
 
 @dataclass(frozen=True)
@@ -108,27 +107,13 @@ class Queries:
     ) -> Ranking:
         """Methods ranked over problems. `over` names a method's fields, by default `optimizer`."""
         answer = self.ask("rank", over=over, metric=metric, **filters)
-        entries = [
-            {key: value for key, value in row.items() if key != "entries"} | entry
-            for row in answer["table"]
-            for entry in row["entries"]
-        ]
         methods, pairs = frame(answer["items"], answer), frame(answer["pairs"])
-        return Ranking(answer["sentence"], answer["p"], methods, pairs, frame(entries))
+        return Ranking(answer["sentence"], answer["p"], methods, pairs, frame(ranking_rows(answer)))
 
     def tuning(self, **filters: Any) -> "DataFrame":
         """One row a trial, with its values and `score`, and whether it `won` and is `at_edge`."""
-        answer, rows = self.ask("tuning", **filters), []
-        for item in answer["items"]:
-            search = {field: item[field] for field in (*answer["group_by"], "metric")}
-            first_won = item["trials"].index(item["winner"]) if item["winner"] else None
-            for at, trial in enumerate(item["trials"]):
-                won = at == first_won
-                outcome = {"score": trial["score"], "diverged": trial["diverged"], "won": won}
-                rows.append(
-                    search | trial["values"] | outcome | {"at_edge": won and bool(item["at_edge"])}
-                )
-        return frame(rows, answer)
+        answer = self.ask("tuning", **filters)
+        return frame(trial_rows(answer), answer)
 
     def curves(self, **query: Any) -> "DataFrame":
         """One row a point. Takes `metric`, `x`, `center`, `points`, `group_by` and filters."""
@@ -140,6 +125,11 @@ class Queries:
 
     def stream(self, what: str = "runs", format: str = "csv", **query: Any) -> Iterator[bytes]:
         """An export's bytes as they arrive."""
+        if what in ("comparison", "ranking", "tuning"):
+            from conjugant.client.papers import file_of
+
+            yield file_of(self.ask, what, format, _given(query))
+            return
         query |= {"what": what, "format": format} | self._scope()
         response = self._connection.request("GET", "/export", query, stream=True)
         try:
@@ -152,7 +142,19 @@ class Queries:
     def export(
         self, path: str | PathLike[str], what: str = "runs", format: str | None = None, **query: Any
     ) -> None:
-        """Write `runs`, `curves` or the `summary`. The file's ending gives the format."""
+        """Write results to a file.
+
+        Args:
+            path: Its ending gives the format: `.csv`, `.jsonl`, `.parquet`, `.md` or `.tex`.
+            what: `runs`, `curves`, `summary`, `comparison`, `ranking` or `tuning`. All but the
+                first two can be typeset, as Markdown or LaTeX.
+            format: `csv`, `jsonl`, `parquet`, `markdown` or `latex`, whatever the ending.
+            **query: Filters, and the options of the question behind it, such as `a` and `b`.
+
+        Example:
+            >>> sweep.export("summary.tex", "summary")
+            >>> sweep.export("duel.md", "comparison", a="optimizer=scg", b="optimizer=quickprop")
+        """
         from conjugant.reports.formats import FORMATS
 
         path = Path(path)
@@ -168,30 +170,57 @@ class Queries:
         finally:
             partial.unlink(missing_ok=True)
 
-    def plot(self, path: str | PathLike[str], kind: str = "curves", **query: Any) -> None:
-        """Draw a PDF, SVG or PNG, with the options and filters of the question behind it.
+    def plot(
+        self,
+        path: str | PathLike[str],
+        kind: str = "curves",
+        *,
+        metric: str | None = None,
+        x: str | None = None,
+        y: str | None = None,
+        a: Side | None = None,
+        b: Side | None = None,
+        bands: bool | None = None,
+        xlim: tuple[float | None, float | None] | None = None,
+        ylim: tuple[float | None, float | None] | None = None,
+        xscale: Scale | None = None,
+        yscale: Scale | None = None,
+        **query: Any,
+    ) -> None:
+        """Draw a figure for a paper.
 
-        `kind` is `curves`, `profiles` or `summary`; `ranks` or `performance` of a ranking; or
-        `sensitivity` or `trials` of tuning.
+        Args:
+            path: A `.pdf`, `.svg` or `.png`.
+            kind: `curves`, `profiles`, `summary`, `heat_map` or `comparison`; `ranks` or
+                `performance` of a ranking; or `sensitivity` or `trials` of tuning.
+            metric: What is shown: a column of the curves or of the summary, or what a comparison
+                or a ranking goes by.
+            x: The cost along curves, or the setting that a summary or a heat map is drawn against.
+            y: The setting down a heat map.
+            a: One side of a comparison, as in `compare`.
+            b: The other side.
+            bands: Whether curves and profiles have bands. By default, up to three lines do.
+            xlim: The ends of the x axis in all panels. None leaves an end free. Rates are 0 to 1.
+            ylim: The same for the y axis.
+            xscale: `log` or `linear`, where the figure should not choose.
+            yscale: The same for the y axis.
+            **query: Filters, and the other options of the question behind the figure.
+
+        Example:
+            >>> sweep.plot("curves.pdf", x="evaluations", ylim=(1e-3, None))
+            >>> sweep.plot("duel.pdf", "comparison", a="optimizer=scg", b="optimizer=quickprop")
         """
-        from conjugant.reports import figures
+        from conjugant.client.papers import figure_of
+        from conjugant.reports.figures import save, with_axis
 
-        if kind == "summary":
-            shown = {name: query.pop(name, None) for name in ("metric", "x")}
-            figure = figures.summary_figure(self.ask("summary", **query), **shown)
-        elif kind == "curves":
-            figure = figures.curves_figure(self.ask("curves", **{"points": PLOT_POINTS} | query))
-        elif kind == "profiles":
-            figure = figures.profiles_figure(
-                self.ask("profiles", **{"points": PLOT_POINTS} | query)
-            )
-        elif kind in figures.RANKING_FIGURES:
-            figure = figures.RANKING_FIGURES[kind](self.ask("rank", **query))
-        elif kind in figures.TUNING_FIGURES:
-            figure = figures.TUNING_FIGURES[kind](self.ask("tuning", **query))
-        else:
-            raise unknown("kind", kind, get_args(PlotKind), "kind")
-        figures.save(figure, Path(path))
+        options = {"metric": metric, "x": x, "y": y, "a": a, "b": b, "bands": bands}
+        figure = figure_of(self.ask, kind, _given(options | query))
+        save(with_axis(with_axis(figure, "x", xlim, xscale), "y", ylim, yscale), Path(path))
+
+
+def _given(query: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the options that are not set, and with a comparison's sides as text."""
+    return {k: _side(v) if k in ("a", "b") else v for k, v in query.items() if v is not None}
 
 
 def _side(side: Side) -> str:

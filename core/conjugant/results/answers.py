@@ -32,6 +32,7 @@ class _GroupCounts(TypedDict):
     diverged: int
     stalled: int
     partial: bool
+    place: int | None  # among the groups, from 0, by what they are chosen by
 
 
 SummaryRow: TypeAlias = Annotated[
@@ -44,6 +45,7 @@ SummaryRow: TypeAlias = Annotated[
         mean_over=Literal["solved runs", "all runs"],
         chosen_by=str | None,
         judged_by=str | None,
+        best_by=str | None,  # if it is the best of its problem, the metric that says so
         beats_trivial=bool | None,
         tuned=str | None,
         **_with_intervals("solved_rate", "ert", *(f"{cost}_median" for cost in COSTS)),

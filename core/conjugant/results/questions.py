@@ -12,7 +12,18 @@ def _split_commas(texts: list[str]) -> list[str]:
 Words = Annotated[list[str], AfterValidator(_split_commas)]
 Points = Annotated[int | None, Field(ge=2, description="Thin each line to so many points.")]
 Cost = Literal["epochs", "evaluations", "seconds"]
-PlotKind = Literal["curves", "profiles", "summary", "ranks", "performance", "sensitivity", "trials"]
+Scale = Literal["log", "linear"]
+PlotKind = Literal[
+    "curves",
+    "profiles",
+    "summary",
+    "heat_map",
+    "comparison",
+    "ranks",
+    "performance",
+    "sensitivity",
+    "trials",
+]
 
 
 class Question(BaseModel):

@@ -1,18 +1,37 @@
-"""Groups and methods in order, by what runs are chosen by. No test figure has a say."""
+"""Groups and methods in order, by what runs are chosen by, and the best of each problem."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from conjugant.arrays import Array
+from conjugant.results.answers import Row, Summary
 from conjugant.statistics.across import mean_ranks
-from conjugant.statistics.better import CHOSEN_BY, Contests
-from conjugant.statistics.groups import group_runs, group_settings
+from conjugant.statistics.better import CHOSEN_BY, COMPARABLE, ROUNDING, Contests, badness
+from conjugant.statistics.groups import Groups, greatest, group_runs, group_settings
+from conjugant.statistics.labels import MAIN_FAMILIES, field_order
 from conjugant.statistics.pairing import own_and_shared
 from conjugant.statistics.selection import mean_scores
 from conjugant.statistics.table import RunTable, Settings
 from conjugant.statistics.versions import newest
+
+OF_THE_DATA = ("dataset", "dimension", "data_seed")  # among which there is no best
+
+
+def series_fields(fields: Sequence[str]) -> list[str]:
+    """What is set side by side: optimizers, or else losses, or else the last field."""
+    for family in ("optimizer", "loss"):
+        if chosen := [field for field in fields if field.partition(".")[0] == family]:
+            return chosen
+    return list(fields[-1:])
+
+
+def method_fields(fields: Sequence[str]) -> list[str]:
+    """What makes a method: optimizers or losses go by name, each at its best parameters."""
+    own = field_order(series_fields(fields))
+    return own[:1] if own and own[0] in MAIN_FAMILIES else own
 
 
 class Entrants:
@@ -41,7 +60,61 @@ def standings(table: RunTable, group_by: Sequence[str] | None) -> Array:
 
     Groups that are chosen by different metrics follow one another.
     """
-    groups, rows = group_runs(table, group_by), np.flatnonzero(table.finished)
+    return _places(table, group_runs(table, group_by))
+
+
+def with_places(answer: Mapping[str, Any], table: RunTable) -> Iterator[Row]:
+    """The answer's items, each with its group's `place`, by which figures keep the best lines."""
+    groups = group_runs(table, answer["group_by"])
+    places = dict(
+        zip((tuple(k.values()) for k in groups.keys), _places(table, groups), strict=True)
+    )
+    for item in answer["items"]:
+        yield item | {"place": _whole(places[tuple(item[field] for field in groups.fields)])}
+
+
+def with_best(answer: Summary, table: RunTable) -> Summary:
+    """Gives each item its `place`, and the best of each problem the metric that it is `best_by`."""
+    groups = group_runs(table, answer["group_by"])
+    places = _places(table, groups)
+    best = _best_by(table, groups, places)
+    for item, place, metric in zip(answer["items"], places, best, strict=True):
+        item |= {"place": _whole(place), "best_by": metric}
+    return answer
+
+
+def _whole(place: float) -> int | None:
+    return int(place) if np.isfinite(place) else None
+
+
+def _best_by(table: RunTable, groups: Groups, places: Array) -> list[str | None]:
+    """As in a verdict, each method enters at its best setting, and the problem's metric judges."""
+    varied, rows = series_fields(groups.fields), np.flatnonzero(table.finished)
+    if not len(rows) or not varied or varied[0].partition(".")[0] in OF_THE_DATA:
+        return [None] * len(groups)
+    shared = [field for field in groups.fields if field not in varied]
+    problem = group_settings(groups.keys, shared).index
+    entrant = group_settings(groups.keys, shared + method_fields(groups.fields)).index
+    enters = np.isfinite(places) & (places == -greatest(-places, entrant, len(groups))[entrant])
+
+    rows = rows[enters[groups.index[rows]]]
+    group = groups.index[rows]
+    contests, scores = Contests(table, rows, problem[group], len(groups)), np.zeros(len(rows))
+    for name in np.unique(contests.judged_by).tolist():
+        values = badness(COMPARABLE[name]) * contests.values(name)
+        scores = np.where(contests.judged_by[problem[group]] == name, values, scores)
+    means = mean_scores(scores, group, len(groups))
+    is_best = means < -greatest(-means, problem, len(groups))[problem] + ROUNDING
+    # Where all are equal, or there is only one, none is the best.
+    has_worse = np.bincount(problem, np.isfinite(places) & ~is_best)[problem] > 0
+    found: list[str | None] = np.where(
+        is_best & has_worse, contests.judged_by[problem], np.array(None)
+    ).tolist()
+    return found
+
+
+def _places(table: RunTable, groups: Groups) -> Array:
+    rows = np.flatnonzero(table.finished)
     index = groups.index[rows]
     chosen_by = Contests(table, rows, index, len(groups)).chosen_by
     kind = np.array([CHOSEN_BY.index(name) for name in chosen_by.tolist()], int)

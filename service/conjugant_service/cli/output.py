@@ -5,10 +5,9 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from conjugant.reports.formats import TextTable
+from conjugant.reports.text_table import TextTable
 
 Row = Mapping[str, Any]
 
@@ -39,8 +38,8 @@ def show_data(format: str, whole: object, rows: Sequence[Row]) -> None:
         sys.stdout.buffer.writelines(formats.write("csv", formats.infer_columns(rows), [rows]))
 
 
-def show_table(table: "TextTable") -> None:
-    _print_table(table.header, table.right, table.rows)
+def show_table(table: TextTable) -> None:
+    _print_table(table)
     for text in table.notes:
         note(text)
 
@@ -52,26 +51,26 @@ def show_rows(rows: Sequence[Row], empty: str) -> None:
         return
     header = [name for name in rows[0] if any(row[name] is not None for row in rows)]
     right = [any(type(row[name]) in (int, float) for row in rows) for name in header]
-    _print_table(header, right, [[_cell(row[name]) for name in header] for row in rows])
+    _print_table(TextTable(header, right, [[_cell(r[name]) for name in header] for r in rows], []))
 
 
 def _cell(value: object) -> str:
     return "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def _print_table(header: list[str], right: list[bool], rows: list[list[str]]) -> None:
+def _print_table(content: TextTable) -> None:
     """No number is ever cut: text folds, and columns that do not fit go into a table below."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    console = Console()
+    console, header, right, rows = Console(), content.header, content.right, content.rows
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     least = [
         w if is_number else min(w, FOLDED_WIDTH) for w, is_number in zip(widths, right, strict=True)
     ]
-    for number, columns in enumerate(_parts(least, right, console.width)):
+    for number, columns in enumerate(content.parts(least, 1, console.width)):
         roomy = sum(widths[at] + 2 for at in columns) - 2 <= console.width
         table = Table(
             box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, int(roomy), 0, 0)
@@ -84,19 +83,6 @@ def _print_table(header: list[str], right: list[bool], rows: list[list[str]]) ->
                 no_wrap=widths[at] == least[at],
             )
         for row in rows:
-            table.add_row(*(Text(printable(row[at])) for at in columns))
+            styles = ("bold" * content.is_best(at, row[at]) for at in columns)
+            table.add_row(*map(Text, (printable(row[at]) for at in columns), styles))
         console.print(*[""] * (number > 0), table)
-
-
-def _parts(widths: list[int], right: list[bool], room: int) -> list[list[int]]:
-    """The columns of each table. All begin with the first column and the text that follows it."""
-    naming = list(range(next((at for at in range(1, len(right)) if right[at]), 1)))
-    parts = [naming.copy()]
-    for at in range(len(naming), len(widths)):
-        if (
-            len(parts[-1]) > len(naming)
-            and sum(widths[c] + 1 for c in parts[-1]) + widths[at] > room
-        ):
-            parts.append(naming.copy())
-        parts[-1].append(at)
-    return parts

@@ -26,6 +26,10 @@ if TYPE_CHECKING:
 OrderBy = Annotated[str | None, Option(help="A field; -epochs is falling order.")]
 Cost = Annotated[questions.Cost, Option(help="What the table counts.")]
 Over = Annotated[str | None, Option(help="The fields that make a method; by default optimizer.")]
+SideA = Annotated[str | None, Option("--a", help="A side of a comparison, such as optimizer=scg.")]
+SideB = Annotated[str | None, Option("--b", help="The other side.")]
+Limits = Annotated[str | None, Option(metavar="LOW,HIGH", help="Either end may be left out.")]
+Scale = Annotated[questions.Scale | None, Option(help="By default, the figure chooses.")]
 TABLE_ROWS = 50
 
 
@@ -69,7 +73,9 @@ def _show_runs(found: list[dict[str, Any]], order: str | None) -> None:
         note(f"run {run_id}: {message}")
 
 
-def show_summary(answer: "Summary", format: str, cost: str = "epochs", wide: bool = False) -> None:
+def show_summary(
+    answer: "Summary", format: str, cost: str = "evaluations", wide: bool = False
+) -> None:
     from conjugant.reports.formats import summary_table
 
     if format != "table":
@@ -86,7 +92,7 @@ def summary(
     filters: Filters = None,
     sweep: OfSweep = None,
     group_by: GroupBy = None,
-    cost: Cost = "epochs",
+    cost: Cost = "evaluations",
     wide: Annotated[bool, Option("--wide", help="More figures than 80 columns hold.")] = False,
     format: Format = "table",
 ) -> None:
@@ -147,14 +153,12 @@ def tuning(
     client: "Client", filters: Filters = None, sweep: OfSweep = None, format: Format = "table"
 ) -> None:
     """Each tuned method's winning values. CSV has every trial."""
+    from conjugant.client.rows import trial_rows
     from conjugant.reports.formats import tuning_table
 
     query = query_of(filters, sweep=sweep)
     if format == "csv":
-        trials = client.tuning(**query)
-        show_data(
-            format, None, trials.astype(object).where(trials.notna(), None).to_dict("records")
-        )
+        show_data(format, None, trial_rows(client.ask("tuning", **query)))
     elif format == "json":
         show_data(format, client.ask("tuning", **query), [])
     elif (answer := client.ask("tuning", **query))["items"]:
@@ -181,7 +185,9 @@ def export(
     client: "Client",
     filters: Filters = None,
     sweep: OfSweep = None,
-    what: Annotated[Literal["runs", "curves", "summary"], Option()] = "runs",
+    what: Annotated[
+        Literal["runs", "curves", "summary", "comparison", "ranking", "tuning"], Option()
+    ] = "runs",
     output: Annotated[Path | None, Option("--output", "-o", help="By default, stdout.")] = None,
     format: Annotated[
         Literal["csv", "jsonl", "parquet", "markdown", "latex"] | None,
@@ -189,10 +195,15 @@ def export(
     ] = None,
     group_by: GroupBy = None,
     order_by: OrderBy = None,
-    cost: Cost = "epochs",
+    cost: Annotated[questions.Cost | None, Option(help="What a typeset summary counts.")] = None,
+    a: SideA = None,
+    b: SideB = None,
+    metric: Annotated[str | None, Option(help="Of a comparison or a ranking.")] = None,
+    over: Over = None,
 ) -> None:
-    """Write runs, curves or the summary to a file."""
-    query = query_of(filters, sweep=sweep, group_by=group_by, order_by=order_by, cost=cost)
+    """Write runs or curves to a file, or a table of results, also as Markdown or LaTeX."""
+    options = {"group_by": group_by, "order_by": order_by, "cost": cost, "metric": metric}
+    query = query_of(filters, sweep=sweep, a=a, b=b, over=over, **options)
     if output:
         client.export(output, what, format, **query)
     else:
@@ -206,18 +217,29 @@ def plot(
     sweep: OfSweep = None,
     kind: Annotated[PlotKind, Option()] = "curves",
     output: Annotated[Path | None, Option("--output", "-o", help="A .pdf, .svg or .png.")] = None,
-    metric: Annotated[str | None, Option(help="The y axis of curves or a summary.")] = None,
-    x: Annotated[str | None, Option(help="Their x axis.")] = None,
+    metric: Annotated[str | None, Option(help="What is shown, or compared by.")] = None,
+    x: Annotated[str | None, Option(help="A cost for curves; else a setting.")] = None,
+    y: Annotated[str | None, Option(help="The setting down a heat map.")] = None,
     center: Annotated[Literal["mean", "median"] | None, Option(help="Of curves.")] = None,
     cost: Annotated[questions.Cost | None, Option(help="Of profiles.")] = None,
     target: Annotated[float | None, Option(help="The correct rate that profiles count.")] = None,
     group_by: GroupBy = None,
     over: Over = None,
+    a: SideA = None,
+    b: SideB = None,
+    bands: Annotated[bool | None, Option(help="By default, up to three lines have them.")] = None,
+    xlim: Limits = None,
+    ylim: Limits = None,
+    xscale: Scale = None,
+    yscale: Scale = None,
 ) -> None:
-    """Draw curves, profiles, a summary, a ranking or tuning, fit for a paper."""
-    options = {"metric": metric, "x": x, "center": center, "cost": cost, "target": target}
-    output = output or Path(f"{kind}.pdf")
-    client.plot(
-        output, kind, **query_of(filters, sweep=sweep, group_by=group_by, over=over, **options)
-    )
+    """Draw curves, profiles, a summary, a comparison, a ranking or tuning, fit for a paper."""
+    options = {"metric": metric, "x": x, "y": y, "center": center, "cost": cost, "target": target}
+    query = query_of(filters, sweep=sweep, group_by=group_by, over=over, a=a, b=b, **options)
+    query |= {"xlim": _ends(xlim), "ylim": _ends(ylim), "xscale": xscale, "yscale": yscale}
+    client.plot(output := output or Path(f"{kind}.pdf"), kind, bands=bands, **query)
     remark(f"wrote {output}")
+
+
+def _ends(limits: str | None) -> list[str | None] | None:
+    return None if limits is None else [end.strip() or None for end in limits.split(",")]

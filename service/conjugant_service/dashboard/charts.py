@@ -8,18 +8,19 @@ from conjugant.reports import figures
 from conjugant.reports.figures import Figure
 from conjugant.reports.figures.facets import facet_by_method, key_of
 from conjugant.reports.figures.parts import metric_axis
-from conjugant.reports.figures.summaries import default_metric
+from conjugant.reports.figures.summaries import default_metric, heat_map_fields, x_fields
 from conjugant.results.answers import Row
 from conjugant.results.metrics import COSTS, METRICS
 from conjugant.results.questions import AskCurves, AskProfiles, AskSummary
 from conjugant.statistics.curves import CURVE_METRICS
-from conjugant.statistics.labels import distinct, words
+from conjugant.statistics.labels import words
 from conjugant_service.analysis import Analysis
 from conjugant_service.dashboard.selection import Selection
 
 SUMMARY_METRICS = [f"{cost}_median" for cost in sorted(COSTS, key="evaluations".__ne__)]
 SUMMARY_METRICS += ["ert", "solved_rate"]
 SUMMARY_METRICS += [f"{name}_mean" for name, metric in METRICS.items() if metric.averaged]
+OWN_METRIC = "auto"
 SCALES = {"auto": None, "log": True, "linear": False}
 # What one chart may take, whatever the size of its sweep.
 CURVES_READ, LEAST_CURVES_A_GROUP = 1000, 10
@@ -33,10 +34,9 @@ def named(names: Sequence[str]) -> dict[str, str]:
 
 
 def against_axis(view: Selection) -> Figure:
-    metric = _summary_metric(view)
-    numeric = [field for field in view.fields if _is_numeric(view, field)]
-    fields = {field: field for field in (*numeric, *view.fields)}
-    x = view.choose("x", "Against", fields, known=view.unfiltered.settings) if fields else None
+    metric, fields = _summary_metric(view, by_problem=True), x_fields(view.summary)
+    choices = {field: field for field in fields}
+    x = view.choose("x", "Against", choices, known=view.unfiltered.settings) if fields else None
     return figures.summary_figure(view.summary, metric, x, _log(view))
 
 
@@ -53,14 +53,13 @@ def heat_map(view: Selection) -> Figure:
     metric = _summary_metric(view)
     if view.here.get("x") == view.here.get("y"):
         view.forget_earlier("x", "y")
-    richest = sorted(fields, key=lambda field: -len(distinct(summary["items"], field)))
 
     def side(name: str, title: str, taken: str) -> str:
-        free = next(field for field in richest if field != taken)
+        free = next(field for field in heat_map_fields(summary) if field != taken)
         return view.choose(name, title, {f: f for f in fields}, free, view.unfiltered.settings)
 
     x = side("x", "Across", view.here.get("y"))
-    return figures.heat_map_figure(summary, x, side("y", "Down", x), metric)
+    return figures.heat_map_figure(summary, x, side("y", "Down", x), metric, _log(view))
 
 
 def curves(view: Selection) -> Figure:
@@ -104,19 +103,19 @@ def profiles(view: Selection) -> Figure:
     return replace(figure, notes=[*figure.notes, *notes])
 
 
-def _summary_metric(view: Selection) -> str:
-    default = default_metric(view.summary)
-    offered = [name for name in SUMMARY_METRICS if name == default or view.has(name)]
+def _summary_metric(view: Selection, by_problem: bool = False) -> str | None:
+    """None lets each panel show what its own problem is judged by."""
+    usual = default_metric(view.summary)
+    offered = [name for name in SUMMARY_METRICS if name == usual or view.has(name)]
     titles = {name: metric_axis(name, False).label for name in offered}
-    return view.choose("metric", "Show", titles, default, SUMMARY_METRICS)
+    if by_problem:
+        titles, usual = {OWN_METRIC: "each problem's own metric"} | titles, OWN_METRIC
+    metric = view.choose("metric", "Show", titles, usual, SUMMARY_METRICS)
+    return None if metric == OWN_METRIC else metric
 
 
 def _log(view: Selection) -> bool | None:
     return SCALES[view.choose("scale", "Scale", named(list(SCALES)))]
-
-
-def _is_numeric(view: Selection, field: str) -> bool:
-    return all(type(item[field]) in (int, float) for item in view.summary["items"])
 
 
 def _shown_groups(view: Selection) -> tuple[list[Row], list[str]]:

@@ -6,9 +6,10 @@ from typing import Any
 
 from conjugant.reports.figures.facets import key_of
 from conjugant.reports.formats import TextTable, summary_table
+from conjugant.reports.text_table import BEST
 from conjugant.results.answers import Row
 from conjugant.results.metrics import COSTS
-from conjugant.statistics.labels import MAIN_FAMILIES, failures_text, value_text
+from conjugant.statistics.labels import MAIN_FAMILIES, failures_text, rate_text, value_text
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.charts import named
 from conjugant_service.dashboard.rendering import Page
@@ -49,7 +50,7 @@ class Crossing:
 
 
 def listing(view: Selection) -> Listing:
-    cost = view.choose("cost", "Cost", named(list(COSTS)))
+    cost = view.choose("cost", "Cost", named(list(COSTS)), "evaluations")
     order = view.choose("sort", "Order", {"settings": "by settings", "best": "best first"})
     items = _best_first(view) if order == "best" else view.summary["items"]
     return _listing(view, Page.of(items, view.here.page, PAGE_ROWS), cost)
@@ -60,11 +61,10 @@ def leading(view: Selection) -> Listing:
 
 
 def _best_first(view: Selection) -> list[Row]:
-    items = view.summary["items"]
-    return [items[at] for at in sorted(range(len(items)), key=view.standings.__getitem__)]
+    return sorted(view.summary["items"], key=lambda item: (item["place"] is None, item["place"]))
 
 
-def _listing(view: Selection, page: Page, cost: str = "epochs") -> Listing:
+def _listing(view: Selection, page: Page, cost: str = "evaluations") -> Listing:
     table = summary_table({**view.summary, "items": page.items}, cost, wide=True)
     return Listing(table, page, [view.runs_of(item) for item in page.items])
 
@@ -80,8 +80,7 @@ def crossing(view: Selection) -> Crossing | None:
     items = view.summary["items"]
     if len(items) > MOST_ROWS * MOST_COLUMNS or any(item["solved"] is None for item in items):
         return None
-    both = [field for field in view.fields if field.partition(".")[0] in MAIN_FAMILIES[1:]]
-    for across in (both, view.variant_fields, view.fields[-1:]):
+    for across in (view.variant_fields, view.fields[-1:]):
         down = [field for field in view.fields if field not in across]
         columns = {key_of(item, across): {f: item[f] for f in across} for item in items}
         height = len({key_of(item, down) for item in items})
@@ -95,29 +94,32 @@ def _crossing(view: Selection, down: list[str], columns: list[Row]) -> Crossing 
     if "evaluations" not in table.header:
         return None
     text_at, across = table.header.index("evaluations"), list(columns[0])
-    groups: dict[tuple[Any, ...], list[tuple[Row, str, float]]] = defaultdict(list)
-    for item, texts, place in zip(view.summary["items"], table.rows, view.standings, strict=True):
-        groups[key_of(item, down)].append((item, texts[text_at], place))
+    groups: dict[tuple[Any, ...], list[tuple[Row, str]]] = defaultdict(list)
+    for item, texts in zip(view.summary["items"], table.rows, strict=True):
+        groups[key_of(item, down)].append((item, texts[text_at]))
     rows = []
     for key, members in groups.items():
-        best = min(place for _, _, place in members)
+        by_rate = any(item["best_by"] == "correct_rate" for item, _ in members)  # nothing solved
         entries = {
             key_of(item, across): Entry(
-                text + "*" * item["partial"],
+                (_correct(item) if by_rate else text) + "*" * item["partial"],
                 "" if item["solved"] == item["runs"] else f"{item['solved']}/{item['runs']}",
                 failures_text(item),
-                bool(item["solved"]) and place == best,
+                bool(item["best_by"]),
                 view.runs_of(item),
             )
-            for item, text, place in members
+            for item, text in members
         }
         names = ["" if value is None else value_text(value) for value in key]
         rows.append((names, [entries.get(key_of(column, across)) for column in columns]))
     notes = [
-        "Mean ± s.d., after the number solved unless all did. Shaded: the row's cheapest, with an"
-        " unsolved run counted as the budget. That is no test; Compare makes one.",
+        "Mean ± s.d., after the number solved unless all did.",
         *(note for note in table.notes if not note.startswith("evaluations:")),
     ]
     headings = [name_of(column).split(", ") for column in columns]
     coloured = across[0] in MAIN_FAMILIES
     return Crossing("Evaluations to solve", down, headings, coloured, rows, notes)
+
+
+def _correct(item: Row) -> str:
+    return f"{BEST * bool(item['best_by'])}{rate_text(item['correct_rate_mean'])} correct"

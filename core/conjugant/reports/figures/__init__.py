@@ -1,5 +1,6 @@
 """One figure model, built from the statistics' answers, and drawn by plotly or to a file."""
 
+from conjugant.reports.figures.axes import with_axis
 from conjugant.reports.figures.colours import colour_of
 from conjugant.reports.figures.curves import curves_figure, profiles_figure, run_figure
 from conjugant.reports.figures.forest import comparison_figure
@@ -37,4 +38,5 @@ __all__ = [
     "summary_figure",
     "to_plotly",
     "weights_figure",
+    "with_axis",
 ]

@@ -8,20 +8,22 @@ from conjugant.reports.figures.colours import GREY, colour_of
 from conjugant.reports.figures.facets import Style
 from conjugant.reports.figures.model import Axis, Figure, Panel, Series, Values
 from conjugant.reports.figures.parts import (
+    SHARES,
     faceted_figure,
     metric_axis,
     runs_text,
     styled_series,
+    told_apart,
     with_failures,
 )
 from conjugant.results.answers import Curves, Profiles, Row
 
 
-def curves_figure(answer: Curves, log: bool | None = None) -> Figure:
-    """From `mean_curves`. Errors are on a log axis unless `log` says otherwise."""
+def curves_figure(answer: Curves, log: bool | None = None, bands: bool | None = None) -> Figure:
+    """From `mean_curves`. By default errors are on a log axis, and few lines have bands."""
     metric, items = answer["metric"], answer["items"]
     notes = [
-        f"{answer['center'].capitalize()} of {runs_text(items)}; band: {answer['band']}."
+        f"{answer['center'].capitalize()} of {runs_text(items)}."
         " Runs that have ended keep their last value."
     ]
     if answer["max_runs"] and any(item["runs_available"] > answer["max_runs"] for item in items):
@@ -32,14 +34,16 @@ def curves_figure(answer: Curves, log: bool | None = None) -> Figure:
         return with_failures(line, items[0])
 
     y = metric_axis(metric, "error" in metric if log is None else log)
-    return faceted_figure("Learning curves", Axis(answer["x"]), y, answer, series, notes)
+    x, y = Axis(answer["x"]), replace(y, crops=True)
+    figure = faceted_figure("Learning curves", x, y, answer, series, notes)
+    return told_apart(figure, answer["band"], bands)
 
 
-def profiles_figure(answer: Profiles) -> Figure:
+def profiles_figure(answer: Profiles, bands: bool | None = None) -> Figure:
     """From `profiles`."""
     target = answer["target"]
     goal = "solved" if target is None else f"at {100 * target:g}% correct"
-    notes = [f"Share of {runs_text(answer['items'])}; band: 95% interval."]
+    notes = [f"Share of {runs_text(answer['items'])}."]
     if answer["left_out"]:
         notes.append(f"Runs left out, as they have no time to solve: {answer['left_out']}.")
     # All lines begin together, so that a group which never solves has one too, along 0.
@@ -52,8 +56,9 @@ def profiles_figure(answer: Profiles) -> Figure:
         y, low, high = ([0, *item[name]] for name in ("y", "low", "high"))
         return with_failures(replace(styled_series(style, x, y, low, high), steps=True), item)
 
-    x, y = Axis(answer["cost"], log=True), Axis(f"runs {goal}", percent=True)
-    return faceted_figure(f"Share of runs {goal}", x, y, answer, series, notes)
+    x, y = Axis(answer["cost"], log=True), Axis(f"runs {goal}", percent=True, limits=SHARES)
+    figure = faceted_figure(f"Share of runs {goal}", x, y, answer, series, notes)
+    return told_apart(figure, "95% interval", bands)
 
 
 def run_figure(curve: Mapping[str, Values], optimizer: str = "", x: str = "epoch") -> Figure:

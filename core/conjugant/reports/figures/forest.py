@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from conjugant.reports.figures.colours import GREY, colour_of
+from conjugant.reports.figures.colours import GREY, PALETTE, colour_of
 from conjugant.reports.figures.facets import Style
 from conjugant.reports.figures.model import Axis, Figure, Panel
 from conjugant.reports.figures.parts import MAX_CATEGORIES, styled_series
@@ -27,26 +27,27 @@ def comparison_figure(answer: Comparison) -> Figure:
     names.append(("overall" if is_only else pooled["where"]) + ", at best" * bool(answer["chosen"]))
     rows = list(enumerate([*shown, dict(pooled)]))
     series = []
+    colours = (colour_of(a), colour_of(b)) if colour_of(a) != colour_of(b) else PALETTE
     styles = {
-        "a": Style(f"{a} ahead", colour_of(a), "solid", "circle"),
-        "b": Style(f"{b} ahead", colour_of(b), "solid", "square"),
+        "a": Style(f"{a} ahead", colours[0], "solid", "circle"),
+        "b": Style(f"{b} ahead", colours[1], "solid", "square"),
         "inconclusive": Style("inconclusive", GREY, "solid", "diamond"),
     }
     for verdict, style in styles.items():
         if chosen := {row: item for row, item in rows if item["verdict"] == verdict}:
             x, low, high = ([i[k] for i in chosen.values()] for k in ("estimate", "low", "high"))
             points = styled_series(style, x, list(chosen), low, high)
-            series.append(replace(points, interval="x_bars", line=None, marker=style.marker))
+            series.append(replace(points, interval="x_bars", line=None, marks_all=True))
     notes = ["Bars: 95% interval. Verdicts of cells are Holm-adjusted.", answer["sentence"]]
     if len(items) > MAX_CATEGORIES:
         notes.append(f"Showing {len(shown)} of {len(items)} cells; the overall test uses all.")
     if others := len(answer["items"]) - len(items):
         notes.append(f"Not drawn, for having another metric: {counted(others, 'cell')}.")
     if pooled["kind"] == "ratio":
-        axis = Axis(f"{metric_text(metric)}: {a} / {b}", log=True, reference=1)
+        axis = Axis(f"{metric_text(metric)}: A / B", log=True, reference=1)
     else:
         is_rate = pooled["measure"] == "rate"
-        axis = Axis(f"{metric_text(metric)}: {a} − {b}", percent=is_rate, reference=0)
+        axis = Axis(f"{metric_text(metric)}: A − B", percent=is_rate, reference=0)
     return Figure(
         f"{a} (A) against {b} (B)", axis, Axis("", categories=names), [Panel("", series)], notes
     )

@@ -1,8 +1,10 @@
-"""The decisions that both renderers share: the grid, and which values an axis can show."""
+"""The decisions that both renderers share: the grid, and what each panel's axes show."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from textwrap import wrap
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -10,12 +12,17 @@ from conjugant.arrays import Array
 from conjugant.errors import InvalidInput
 from conjugant.reports.figures.colours import colour_of
 from conjugant.reports.figures.model import Axis, Figure, Panel, Series, Values
-from conjugant.statistics.labels import number_text
+from conjugant.statistics.labels import listing
 
-BAND_OPACITY = 0.18
-MAX_LABELLED_CELLS = 64
+BAND_OPACITY = 0.15
+MARKERS_A_LINE = 6  # where they only tell lines apart
+LEAST_SHARE = 0.4  # of a shared axis, that every panel must fill
+OVERSHOOT = 0.08  # of an axis: how far past all else an interval with no end is drawn
+CROPPED_DECADES = 3  # fewer are not worth cutting off
 # A diverged run's values overflow the plotting libraries' own arithmetic.
 _LARGEST = 1e30
+
+Direction = Literal["x", "y"]
 
 
 @dataclass(frozen=True)
@@ -28,85 +35,191 @@ class Trace:
     y: Array
     low: Array
     high: Array
+    open_low: Array
+    """Where the interval goes on below `low`, which for a bar is then the edge of the panel."""
+    open_high: Array
 
-    def bars(self) -> tuple[Array, Array]:
-        """The lengths of the error bars, below and above."""
-        centre = self.x if self.series.interval == "x_bars" else self.y
-        return np.fmax(centre - self.low, 0), np.fmax(self.high - centre, 0)
+    @property
+    def along(self) -> Direction:
+        """The direction of the interval."""
+        return "x" if self.series.interval == "x_bars" else "y"
+
+    def values(self, direction: Direction) -> Array:
+        own = self.x if direction == "x" else self.y
+        return np.concatenate((own, self.low, self.high)) if direction == self.along else own
+
+    def at(self, ends: Array) -> tuple[Array, Array]:
+        """The x and y of some of the intervals' ends."""
+        return (ends, self.y) if self.along == "x" else (self.x, ends)
+
+    def arrows(self) -> list[tuple[str, Array, Array]]:
+        """For bars with no end: which way they go on, and the x and y of the arrowheads."""
+        ways = ("left", "right") if self.along == "x" else ("down", "up")
+        ends = zip(ways, (self.low, self.high), (self.open_low, self.open_high), strict=True)
+        return [
+            (way, self.at(end)[0][is_open], self.at(end)[1][is_open])
+            for way, end, is_open in ends
+            if is_open.any() and self.series.interval != "band"
+        ]
 
 
-def grid(figure: Figure, columns: int | None) -> tuple[Sequence[Panel], int, int]:
-    """The panels, and the number of rows and of columns, which `columns` bounds."""
+@dataclass(frozen=True)
+class Frame:
+    """A panel with its axes settled: `shared` says whether they are, and not whether they may."""
+
+    panel: Panel
+    x: Axis
+    y: Axis
+    traces: list[Trace]
+    cut_off: list[str]
+    """The lines that leave a cropped axis."""
+
+
+def grid(figure: Figure, columns: int | None) -> tuple[list[Frame], int, int]:
+    """The frames, and the number of rows and of columns, which `columns` bounds."""
     if columns is not None and columns < 1:
         raise InvalidInput(f"must be at least 1, not {columns}", "columns")
-    panels = figure.panels or [Panel()]
-    wanted = figure.columns or (2 if len(panels) == 4 else 3)
-    across = min(wanted, columns or wanted, len(panels))
-    return panels, -(-len(panels) // across), across
+    found = frames(figure)
+    wanted = figure.columns or (2 if len(found) == 4 else 3)
+    across = min(wanted, columns or wanted, len(found))
+    return found, -(-len(found) // across), across
 
 
-def traces(figure: Figure, panel: Panel) -> list[Trace]:
-    y_axis, found = panel.y or figure.y, []
-    for position, series in enumerate(panel.series):
-        x, y = showable(series.x, panel.x or figure.x), showable(series.y, y_axis)
-        if figure.x.categories and _overlap(panel):
-            x = x + 0.5 * ((position + 0.5) / len(panel.series) - 0.5)
-        axis, centre = (figure.x, x) if series.interval == "x_bars" else (y_axis, y)
-        low = high = np.full(len(x), np.nan)
-        if len(series.low):
-            low, high = showable(series.low, replace(axis, log=False)), showable(series.high, axis)
-            if axis.log:
-                # An interval that reaches 0 has no end on a log axis, so it is cut a decade down.
-                low = np.maximum(low, np.where(low > 0, 0, centre / 10))
-        found.append(Trace(series, series.colour or colour_of(series.name), x, y, low, high))
-    return found
+def frames(figure: Figure) -> list[Frame]:
+    found = []
+    for panel in figure.panels or [Panel()]:
+        x, y = panel.x or figure.x, panel.y or figure.y
+        traces = _dodged([_trace(series, x, y) for series in panel.series], x)
+        y, cut_off = _cropped(y, traces)
+        found.append(Frame(panel, x, y, traces, cut_off))
+    share_x, share_y = (_can_share(found, direction) for direction in ("x", "y"))
+    found = [
+        replace(each, x=replace(each.x, shared=share_x), y=replace(each.y, shared=share_y))
+        for each in found
+    ]
+    edges = {}
+    for direction in get_args(Direction):
+        groups = [found] if getattr(found[0], direction).shared else [[each] for each in found]
+        edges[direction] = [e for some in groups for e in [_edges(some, direction)] * len(some)]
+    return [
+        replace(each, traces=[_closed(trace, *edges[trace.along][at]) for trace in each.traces])
+        for at, each in enumerate(found)
+    ]
 
 
-def showable(values: Values, axis: Axis) -> Array:
+def span(some: Sequence[Frame], direction: Direction) -> tuple[float, float] | None:
+    """The least and the greatest of what these frames draw."""
+    values = np.concatenate([[], *(t.values(direction) for each in some for t in each.traces)])
+    values = values[~np.isnan(values)]
+    return (float(values.min()), float(values.max())) if len(values) else None
+
+
+def notes(figure: Figure) -> list[str]:
+    """The figure's notes, and those on what its axes cannot show."""
+    found, own = frames(figure), list(figure.notes)
+    if any(trace.arrows() for each in found for trace in each.traces):
+        own.append("An arrow marks an interval that has no end on that side.")
+    if any(t.open_low.any() for each in found for t in each.traces if t.series.interval == "band"):
+        own.append("Where a band reaches 0, it is cut at a tenth of its line.")
+    if cut_off := list(dict.fromkeys(name for each in found for name in each.cut_off)):
+        own.append(f"Beyond the axis, which is cut to show the others: {listing(cut_off)}.")
+    values = (np.array(series.y, dtype=float) for panel in figure.panels for series in panel.series)
+    if any((np.abs(y) >= _LARGEST).any() for y in values):
+        own.append(f"Values beyond {_LARGEST:g} are not drawn.")
+    return own
+
+
+def lines(text: str, width: int, most: int | None = None) -> list[str]:
+    """A name that is too long for a line breaks after an underscore, if it has one."""
+    text = re.sub(rf"(?<!\S)(?=\S{{{width + 1}}})(\S{{1,{width - 1}}}_)", r"\1 ", text)
+    return wrap(text, width, max_lines=most, placeholder="…")
+
+
+def _trace(series: Series, x_axis: Axis, y_axis: Axis) -> Trace:
+    x, y = _showable(series.x, x_axis), _showable(series.y, y_axis)
+    axis, none = x_axis if series.interval == "x_bars" else y_axis, np.full(len(x), np.nan)
+    low, high = (np.array(end, float) if len(end) else none for end in (series.low, series.high))
+    # On a log axis, an interval that reaches 0 has no lower end.
+    open_low = (low <= (0 if axis.log else -_LARGEST)) & (high > low)
+    open_high, low, high = high >= _LARGEST, _showable(low, axis), _showable(high, axis)
+    if series.interval == "band" and axis.log:  # down to the edge, it would cover the other lines
+        low = np.where(open_low, y / 10, low)
+    return Trace(
+        series, series.colour or colour_of(series.name), x, y, low, high, open_low, open_high
+    )
+
+
+def _showable(values: Values, axis: Axis) -> Array:
     numbers = np.array(values, dtype=float)
     fits = (np.abs(numbers) < _LARGEST) & ((numbers > 0) | (not axis.log))
     return np.where(fits, numbers, np.nan)
 
 
-def notes(figure: Figure) -> list[str]:
-    """The figure's notes, and one more if values are too large to draw."""
-    values = (np.array(series.y, dtype=float) for panel in figure.panels for series in panel.series)
-    beyond = any((np.abs(y) >= _LARGEST).any() for y in values)
-    return [*figure.notes, *[f"Values beyond {_LARGEST:g} are not drawn."] * beyond]
+def _scaled(values: Values, axis: Axis) -> Array:
+    return np.log10(np.array(values, float)) if axis.log else np.array(values, float)
 
 
-def heat_values(figure: Figure, panel: Panel) -> Array:
-    """A panel's heat map as a matrix, which is empty if it has none."""
-    rows = panel.heat_map.values if panel.heat_map else ()
-    return np.array([showable(row, figure.z) for row in rows])
+def _unscaled(values: Array, axis: Axis) -> Array:
+    return 10**values if axis.log else values
 
 
-def heat_range(figure: Figure) -> tuple[float, float]:
-    """One colour scale serves all panels."""
-    values = np.concatenate([heat_values(figure, panel).ravel() for panel in figure.panels])
-    values = values[~np.isnan(values)]
-    return (float(values.min()), float(values.max())) if len(values) else (0, 1)
-
-
-def cell_texts(figure: Figure, panel: Panel) -> list[list[list[str]]]:
-    """The lines in each cell of a heat map: its value, and its remarks."""
-
-    def number(value: float) -> str:
-        return f"{100 * value:.3g}%" if figure.z.percent else number_text(value)
-
-    texts = [
-        [[] if np.isnan(v) else [number(v)] for v in row] for row in heat_values(figure, panel)
+def _dodged(traces: list[Trace], axis: Axis) -> list[Trace]:
+    """Bars at the same x stand side by side, so that none hides another."""
+    barred = [at for at, trace in enumerate(traces) if trace.series.interval == "bars"]
+    places = _scaled(np.concatenate([[], *(traces[at].x for at in barred)]), axis)
+    distinct = np.unique(places[~np.isnan(places)])
+    if len(distinct) == len(places) or not (axis.categories or len(distinct) > 1):
+        return traces
+    step = 0.5 / len(barred)
+    if not axis.categories:
+        step = min(0.8 * step * np.diff(distinct).min(), 0.015 * np.ptp(distinct))
+    shifts = {at: step * (turn - (len(barred) - 1) / 2) for turn, at in enumerate(barred)}
+    return [
+        replace(trace, x=_unscaled(_scaled(trace.x, axis) + shifts[at], axis))
+        if at in shifts
+        else trace
+        for at, trace in enumerate(traces)
     ]
-    for row, remarks in zip(texts, panel.heat_map.remarks if panel.heat_map else (), strict=False):
-        for cell, remark in zip(row, remarks, strict=True):
-            cell.extend(filter(None, remark.split(", ")))
-    return texts
 
 
-def lines(text: str, width: int, most: int | None = None) -> list[str]:
-    return wrap(text, width, max_lines=most, placeholder="…")
+def _cropped(axis: Axis, traces: list[Trace]) -> tuple[Axis, list[str]]:
+    """Limits that keep a line which falls to 1e-34, or which explodes, from flattening the rest."""
+    drawn = {t.series.name: np.log10(t.y[t.y > 0]) for t in traces if (t.y > 0).any()}
+    if not (axis.crops and axis.log and len(drawn) > 1) or axis.limits != (None, None):
+        return axis, []
+    lows, highs = np.array([(each.min(), each.max()) for each in drawn.values()]).T
+    start = max(each[0] for each in drawn.values())
+    typical = np.sort(lows)[len(lows) // 2]
+    floor, ceiling = start - max(4, 2 * (start - typical)), start + 1
+    below, above = lows < floor - CROPPED_DECADES, highs > ceiling + CROPPED_DECADES
+    limits = (10**floor if below.any() else None, 10**ceiling if above.any() else None)
+    leave = (below.any() & (lows < floor)) | (above.any() & (highs > ceiling))
+    return replace(axis, limits=limits), [n for n, out in zip(drawn, leave, strict=True) if out]
 
 
-def _overlap(panel: Panel) -> bool:
-    positions = [x for series in panel.series for x in series.x]
-    return len(set(positions)) < len(positions)
+def _can_share(found: list[Frame], direction: Direction) -> bool:
+    """Panels share an axis only if that flattens none of them."""
+    axis: Axis = getattr(found[0], direction)
+    if not axis.shared or any(getattr(each, direction) != axis for each in found):
+        return False
+    is_fixed = axis.categories or None not in axis.limits
+    if is_fixed or not (whole := span(found, direction)):
+        return True
+    spans = filter(None, (span([each], direction) for each in found))
+    least = min(np.ptp(_scaled(each, axis)) for each in spans)
+    return bool(least >= LEAST_SHARE * np.ptp(_scaled(whole, axis)))
+
+
+def _edges(some: list[Frame], direction: Direction) -> tuple[float, float]:
+    """Where intervals with no end are drawn to."""
+    axis: Axis = getattr(some[0], direction)
+    ends = _scaled(span(some, direction) or (1, 1), axis)
+    beyond = OVERSHOOT * (np.ptp(ends) or 1)
+    low, high = _unscaled(ends + np.array([-beyond, beyond]), axis).tolist()
+    least, most = axis.limits
+    return low if least is None else least, high if most is None else most
+
+
+def _closed(trace: Trace, least: float, most: float) -> Trace:
+    low, high = np.where(trace.open_low & np.isnan(trace.low), least, trace.low), trace.high
+    return replace(trace, low=low, high=np.where(trace.open_high, most, high))

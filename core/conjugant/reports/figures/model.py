@@ -8,7 +8,20 @@ from conjugant.arrays import Array
 
 Values: TypeAlias = Sequence[float | None] | Array
 Line: TypeAlias = Literal["solid", "dash", "dot", "dashdot", "longdash", "longdashdot"]
-Marker: TypeAlias = Literal["circle", "square", "diamond", "triangle-up", "triangle-down", "x"]
+Marker: TypeAlias = Literal[
+    "circle",
+    "square",
+    "diamond",
+    "triangle-up",
+    "x",
+    "triangle-down",
+    "cross",
+    "star",
+    "pentagon",
+    "triangle-left",
+    "triangle-right",
+]
+Limits: TypeAlias = tuple[float | None, float | None]
 
 
 @dataclass(frozen=True)
@@ -23,12 +36,19 @@ class Axis:
     reference: float | None = None
     """Where to rule a line, such as at a ratio of 1."""
     shared: bool = True
-    """Whether all panels have the same range."""
+    """Whether all panels have the same range, as long as that flattens none of them."""
+    limits: Limits = (None, None)
+    """The ends of the range; None follows the values."""
+    crops: bool = False
+    """Whether a line that goes far beyond the others may leave the panel."""
 
 
 @dataclass(frozen=True)
 class Series:
-    """Points, with an interval if `low` and `high` are given. One name is one legend entry."""
+    """Points, with an interval if `low` and `high` are given. One name is one legend entry.
+
+    An infinite `low` or `high` is an interval that has no end there.
+    """
 
     name: str
     x: Values
@@ -38,6 +58,8 @@ class Series:
     interval: Literal["band", "bars", "x_bars"] = "band"
     line: Line | None = "solid"
     marker: Marker | None = None
+    marks_all: bool = True
+    """False where a few markers only serve to tell the line from others."""
     steps: bool = False
     colour: str | None = None
     """As #rrggbb; by default, the colour of the name."""

@@ -10,7 +10,11 @@ from conjugant.results.metrics import METRICS
 from conjugant.statistics.labels import FAILURES, failures_text, label, listing, sweeps_text, words
 
 MAX_CATEGORIES = 40
+NOTHING = "No finished runs to show."
 MOST_GROUPS_NAMED = 4
+SHARES = (-0.03, 1.03)  # so that lines along 0 and 1 show
+MOST_BANDS = 3  # in a panel; more would hide the lines
+MOST_PLAIN_LINES = 3  # more get markers
 
 
 def faceted_figure(
@@ -20,21 +24,36 @@ def faceted_figure(
     answer: Grouped,
     series: Callable[[Style, list[Row]], Series],
     notes: list[str],
-    fields: Sequence[str] | None = None,
 ) -> Figure:
-    fields = answer["group_by"] if fields is None else fields
-    facets = facet_by_method(answer, fields)
+    facets = facet_by_method(answer, answer["group_by"])
     panels = [
         Panel(name, [series(style, items) for style, items in members.items()])
         for name, members in facets.panels
     ]
-    notes = notes + common_notes(answer, facets) if panels else ["No finished runs to show."]
+    notes = notes + common_notes(answer, facets) if panels else [NOTHING]
     return Figure(title, x, y, panels, notes, columns=facets.columns)
 
 
 def styled_series(style: Style, x: Values, *figures: Values) -> Series:
     y, low, high = figures
-    return Series(style.name, x, y, low, high, line=style.line, colour=style.colour)
+    line = Series(style.name, x, y, low, high, line=style.line, colour=style.colour)
+    return replace(line, marker=style.marker, marks_all=False)
+
+
+def told_apart(figure: Figure, band: str = "", bands: bool | None = None) -> Figure:
+    """Few lines keep their bands and go without markers, and many the other way round."""
+    most = max((len(panel.series) for panel in figure.panels), default=0)
+    banded = most <= MOST_BANDS if bands is None else bands
+
+    def line(series: Series) -> Series:
+        series = replace(series, marker=series.marker if most > MOST_PLAIN_LINES else None)
+        return series if banded else replace(series, low=(), high=())
+
+    panels = [replace(each, series=list(map(line, each.series))) for each in figure.panels]
+    notes = list(figure.notes)
+    if band and most and (banded or bands is None):
+        notes[0] += f" Band: {band}." if banded else f" Bands need {MOST_BANDS} lines or fewer."
+    return replace(figure, panels=panels, notes=notes)
 
 
 def with_failures(series: Series, group: Row) -> Series:

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from conjugant.reports.figures.colours import GREY
 from conjugant.reports.figures.facets import Style, key_of, styles_of
 from conjugant.reports.figures.model import Axis, Figure, Panel, Series
-from conjugant.reports.figures.parts import styled_series
+from conjugant.reports.figures.parts import SHARES, styled_series, told_apart
 from conjugant.results.answers import Ranking
 from conjugant.statistics.labels import counted
 
@@ -19,7 +18,7 @@ def critical_difference_figure(answer: Ranking) -> Figure:
     series = []
     for row, (name, rank) in enumerate(rank_of.items(), len(stretches)):
         top = min((at for at, names in enumerate(stretches) if name in names), default=row)
-        colour = styles[name].colour if name in styles else GREY
+        colour = styles[name].colour
         series += [
             Series(f"{name} ", [rank, rank], [top, row], line="dot", colour=colour),
             Series(
@@ -57,7 +56,7 @@ def performance_figure(answer: Ranking) -> Figure:
     styles, profiles = _styles(answer), answer["profiles"]
     widest = 1.1 * max((factor for each in profiles for factor in each["factor"]), default=1)
     series = []
-    for each in (profile for profile in profiles if profile["method"] in styles):
+    for each in profiles:
         shares = [0, *each["share"]]
         line = styled_series(
             styles[each["method"]], [1, *each["factor"], widest], [*shares, shares[-1]], (), ()
@@ -67,10 +66,9 @@ def performance_figure(answer: Ranking) -> Figure:
         "The share of problems on which a method is within a factor of the best: in evaluations to"
         " solve, in error, or in the share of patterns that it gets wrong. Higher is better."
     )
-    x, y = Axis("factor of the best", log=True), Axis("problems", percent=True)
-    return Figure(
-        "Performance profiles", x, y, [Panel("", series)], [note if series else NO_RANKING]
-    )
+    x, y = Axis("factor of the best", log=True), Axis("problems", percent=True, limits=SHARES)
+    notes = [note if series else NO_RANKING]
+    return told_apart(Figure("Performance profiles", x, y, [Panel("", series)], notes))
 
 
 def _styles(answer: Ranking) -> dict[str, Style]:

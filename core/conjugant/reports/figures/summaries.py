@@ -1,5 +1,6 @@
 """Figures of a summary: one metric against one field, or over two."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,12 +8,12 @@ from itertools import pairwise
 
 from conjugant.arrays import Scalar
 from conjugant.errors import InvalidInput, unknown
-from conjugant.reports.figures.facets import Style, facet, series_fields
-from conjugant.reports.figures.model import Axis, Figure, HeatMap, Panel, Series
+from conjugant.reports.figures.facets import Style, facet, facet_by_method, series_fields
+from conjugant.reports.figures.model import Axis, Figure, HeatMap, Panel, Series, Values
 from conjugant.reports.figures.parts import (
     MAX_CATEGORIES,
+    NOTHING,
     common_notes,
-    faceted_figure,
     metric_axis,
     runs_text,
     styled_series,
@@ -22,6 +23,7 @@ from conjugant.results.metrics import COSTS, METRICS
 from conjugant.statistics.curves import thin
 from conjugant.statistics.labels import (
     MAIN_FAMILIES,
+    distinct,
     failures_text,
     rate_text,
     value_order,
@@ -29,6 +31,8 @@ from conjugant.statistics.labels import (
 )
 
 MAX_POSITIONS = 200  # along a numeric axis
+MOST_OWN_TICKS = 12
+WIDE = 30  # the ratio of an axis's ends that calls for a log scale
 MOST_REMARKS = 12  # on a line; the notes count the failures of longer ones
 
 
@@ -38,61 +42,168 @@ def summary_figure(
     x: str | None = None,
     log: bool | None = None,
 ) -> Figure:
-    """A figure of `summarize` against a grouping field: by default, the first numeric one."""
+    """A figure of `summarize` against a grouping field.
+
+    By default each panel shows what its problem is judged by, against the first of `x_fields`.
+    """
     items, fields = answer["items"], answer["group_by"]
-    metric = metric or default_metric(answer)
-    notes = _metric_notes(answer, metric)
     if x is None:
-        numeric = [field for field in fields if _numeric([item[field] for item in items])]
-        x = next(iter(numeric + fields), None)
+        x = next(iter(x_fields(answer)), None)
     else:
         _check_field(answer, x, "x")
-    values = _distinct(items, x)
-    if ordered := _numeric(values):
-        if len(values) > MAX_POSITIONS:
-            notes.append(f"Showing {MAX_POSITIONS} of {len(values)} values of {x}, evenly spread.")
-            values = [values[at] for at in thin(len(values), MAX_POSITIONS)]
-        numbers = [float(value or 0) for value in values]
-        wide = numbers[0] > 0 and (numbers[-1] >= 30 * numbers[0] or _doubles(numbers))
-        axis = Axis(x or "", log=wide, ticks=numbers if len(numbers) <= 8 else ())
-        position = dict(zip(values, numbers, strict=True))
+    methods, notes = series_fields(fields), list[str]()
+    # A field that follows from x, as a table's dimension does, would give each point a panel.
+    others = [f for f in fields if f != x and (f in methods or not _follows(items, f, [x or ""]))]
+    if by_name := x in MAIN_FAMILIES and x in methods:
+        facets = facet(
+            answer, [f for f in fields if f in others or f == x], methods, MAX_CATEGORIES
+        )
+        styles = {s: own[0] for _, members in facets.panels for s, own in members.items()}
+        rows = sorted(styles, key=lambda s: [value_order(styles[s][field]) for field in methods])
+        axis, position = Axis("", categories=[style.name for style in rows]), dict[Scalar, float]()
     else:
-        axis, position = _category_axis(x, values, notes)
+        facets = facet_by_method(answer, others)
+        axis, position = _axis_of(x, _distinct(items, x), notes)
 
-    def series(style: Style, items: list[Row]) -> Series:
-        shown = [item for item in items if item.get(x or "") in position]
-        shown.sort(key=lambda item: position[item.get(x or "")])
-        at = [position[item.get(x or "")] for item in shown]
-        figures = ([item.get(metric + end) for item in shown] for end in ("", "_low", "_high"))
-        line = style.line if ordered else None
-        points = replace(styled_series(style, at, *figures), interval="bars", line=line)
-        remarks = list(map(failures_text, shown)) if len(shown) <= MOST_REMARKS else []
-        return replace(points, marker=style.marker, remarks=remarks)
+    def series(style: Style, items: list[Row], shown: str) -> Series:
+        if by_name:
+            y, low, high = _points(items, shown)
+            points = styled_series(style, y, [rows.index(style)] * len(items), low, high)
+            points = replace(points, interval="x_bars", line=None, marker="circle")
+        else:
+            items = [item for item in items if item.get(x or "") in position]
+            items.sort(key=lambda item: position[item.get(x or "")])
+            at = [position[item.get(x or "")] for item in items]
+            points = styled_series(style, at, *_points(items, shown))
+            points = replace(points, interval="bars", line=None if axis.categories else style.line)
+        remarks = list(map(failures_text, items)) if len(items) <= MOST_REMARKS else []
+        return replace(points, marks_all=True, remarks=remarks)
 
+    groups = [[item for own in members.values() for item in own] for _, members in facets.panels]
+    shown = [metric or default_metric({**answer, "items": own}) for own in groups]
+    metrics = list(dict.fromkeys(shown)) or [metric or default_metric(answer)]
+    scales = {name: _value_axis(items, name, log) for name in metrics}
+    panels = [
+        Panel(title, [series(style, own, name) for style, own in members.items()])
+        for (title, members), name in zip(facets.panels, shown, strict=True)
+    ]
+    if len(metrics) > 1:
+        panels = [
+            replace(panel, x=scales[name]) if by_name else replace(panel, y=scales[name])
+            for panel, name in zip(panels, shown, strict=True)
+        ]
+    about = []
+    for name in metrics:
+        own = [i for some, its in zip(groups, shown, strict=True) if its == name for i in some]
+        about += _interval_note(own, name) + _metric_notes(answer, own, name)
+    notes = [*dict.fromkeys(about), *notes, *common_notes(answer, facets)]
+    values = scales[metrics[0]]
+    title = values.label.capitalize() if len(metrics) == 1 else "Each problem's own metric"
+    return Figure(
+        title + (f" by {x}" if x else ""),
+        *((values, axis) if by_name else (axis, values)),
+        panels,
+        notes if panels else [NOTHING],
+        columns=facets.columns,
+        legend=not by_name,
+    )
+
+
+def x_fields(answer: Summary) -> list[str]:
+    """The grouping fields, those first that make the best x axis: numbers, and then methods."""
+    items, fields = answer["items"], answer["group_by"]
+    methods = series_fields(fields)
+
+    def rank(field: str) -> int:
+        rest = [other for other in fields if other != field]
+        if _numeric([item[field] for item in items]) and not _follows(items, field, rest):
+            return 0
+        return 1 if field in methods[:1] else 2
+
+    return sorted(fields, key=rank)
+
+
+def _follows(items: Sequence[Row], field: str, others: Sequence[str]) -> bool:
+    """Whether the other fields' values settle this one's."""
+    keys = {(item.get(field), *map(item.get, others)) for item in items}
+    return len(keys) == len({key[1:] for key in keys})
+
+
+def _axis_of(
+    field: str | None, values: list[Scalar], notes: list[str]
+) -> tuple[Axis, dict[Scalar, float]]:
+    if not _numeric(values):
+        return _category_axis(field, values, notes)
+    if len(values) > MAX_POSITIONS:
+        notes.append(f"Showing {MAX_POSITIONS} of {len(values)} values of {field}, evenly spread.")
+        values = [values[at] for at in thin(len(values), MAX_POSITIONS)]
+    numbers = [float(value or 0) for value in values]
+    wide = numbers[0] > 0 and (numbers[-1] >= WIDE * numbers[0] or _doubles(numbers))
+    axis = Axis(field or "", log=wide, ticks=numbers if len(numbers) <= MOST_OWN_TICKS else ())
+    return axis, dict(zip(values, numbers, strict=True))
+
+
+def _value_axis(items: Sequence[Row], metric: str, log: bool | None) -> Axis:
+    """Costs are on a log scale, and so are errors that span magnitudes."""
+    if log is None:
+        declared = METRICS.get(metric.rpartition("_")[0])
+        values = [v for item in items if isinstance(v := item.get(metric), float) and v > 0] or [1]
+        is_error = declared is not None and declared.compared_as == "ratio"
+        log = metric.startswith((*COSTS, "ert")) or (is_error and max(values) > WIDE * min(values))
+    return metric_axis(metric, log)
+
+
+def _points(items: Sequence[Row], metric: str) -> tuple[Values, Values, Values]:
+    """Values and their intervals. Where too few runs solve, a median has only a lower bound."""
+    values, lows, highs = ([i.get(metric + end) for i in items] for end in ("", "_low", "_high"))
+    for at, item in enumerate(items):
+        if values[at] is None and lows[at] is None:
+            lows[at] = item.get(f"{metric}_above")
+        if lows[at] is not None and highs[at] is None:
+            highs[at] = math.inf
+    return values, lows, highs
+
+
+def _interval_note(items: Sequence[Row], metric: str) -> list[str]:
     if any(item.get(f"{metric}_low") is not None for item in items):
-        notes.insert(0, f"Bars: 95% interval, from {runs_text(items)}.")
-    elif any(f"{metric}_low" in item and item[metric] is not None for item in items):
-        notes.insert(0, f"No bars: with {runs_text(items)}, there is no 95% interval.")
-    is_cost = metric.startswith((*COSTS, "ert"))
-    y = metric_axis(metric, is_cost if log is None else log)
-    title = y.label.capitalize() + (f" by {x}" if x else "")
-    # Along an axis of methods, each still takes its own colour.
-    coloured = x in MAIN_FAMILIES and x in series_fields(fields)
-    others = [field for field in fields if field != x or coloured]
-    return faceted_figure(title, axis, y, answer, series, notes, others)
+        return [f"Bars: 95% interval, from {runs_text(items)}."]
+    if any(f"{metric}_low" in item and item[metric] is not None for item in items):
+        return [f"No bars: with {runs_text(items)}, there is no 95% interval."]
+    return []
 
 
-def heat_map_figure(answer: Summary, x: str, y: str, metric: str | None = None) -> Figure:
+def heat_map_fields(answer: Summary) -> list[str]:
+    """The grouping fields, those with the most values first."""
+    return sorted(answer["group_by"], key=lambda field: -len(distinct(answer["items"], field)))
+
+
+def heat_map_figure(
+    answer: Summary,
+    x: str | None = None,
+    y: str | None = None,
+    metric: str | None = None,
+    log: bool | None = None,
+) -> Figure:
     """A figure of `summarize` over two grouping fields, with one panel for each of the rest."""
     metric = metric or default_metric(answer)
-    notes = _metric_notes(answer, metric)
+    notes = _metric_notes(answer, answer["items"], metric)
+    if x is None or y is None:
+        if len(free := [field for field in heat_map_fields(answer) if field not in (x, y)]) < (
+            x,
+            y,
+        ).count(None):
+            raise InvalidInput(
+                "A heat map needs two settings that vary, and these runs have fewer."
+            )
+        x, y = x or free.pop(0), y or free[0]
     _check_field(answer, x, "x")
     _check_field(answer, y, "y")
     if x == y:
         raise InvalidInput("a heat map needs two different fields", "y")
     x_axis, across = _category_axis(x, _distinct(answer["items"], x), notes)
     y_axis, down = _category_axis(y, _distinct(answer["items"], y), notes)
-    facets = facet(answer, [field for field in answer["group_by"] if field not in (x, y)], [])
+    rest = [field for field in answer["group_by"] if not _follows(answer["items"], field, [x, y])]
+    facets = facet(answer, rest, [])
     panels = []
     for title, members in facets.panels:
         cells = {(item[y], item[x]): item for items in members.values() for item in items}
@@ -100,27 +211,33 @@ def heat_map_figure(answer: Summary, x: str, y: str, metric: str | None = None) 
         values = [[item.get(metric) for item in row] for row in rows]
         remarks = [list(map(failures_text, row)) for row in rows]
         panels.append(Panel(title, heat_map=HeatMap(values, remarks)))
-    z = metric_axis(metric, log=False)
+    z = _value_axis(answer["items"], metric, log)
     notes += common_notes(answer, facets)
     return Figure(z.label.capitalize(), x_axis, y_axis, panels, notes, z, facets.columns)
 
 
 def default_metric(answer: Summary) -> str:
-    """What most of the groups are judged by."""
-    judged = Counter(item["judged_by"] for item in answer["items"] if item["judged_by"])
+    """What most groups are judged by; but the share solved, where most have no median cost."""
+    items = answer["items"]
+    judged = Counter(item["judged_by"] for item in items if item["judged_by"])
+    timed = [item for item in items if item["solved"] is not None and item["runs"]]
+    if any(item["solved"] for item in timed) and 2 * len(timed) >= judged.total():
+        medians = sum(item["evaluations_median"] is not None for item in timed)
+        return "evaluations_median" if 3 * medians >= len(timed) else "solved_rate"
     [(name, _)] = judged.most_common(1) or [("evaluations", 0)]
     return f"{name}_{'median' if METRICS[name].is_cost else 'mean'}"
 
 
-def _metric_notes(answer: Summary, metric: str) -> list[str]:
-    """Check a summary's metric, and say what a reader could mistake about it."""
-    items, notes = answer["items"], []
+def _metric_notes(answer: Summary, items: Sequence[Row], metric: str) -> list[str]:
+    """Check a summary's metric, and say what a reader could mistake about it in these groups."""
+    notes = []
     in_words = {
         *answer["group_by"],
         "mean_over",
         "partial",
         "chosen_by",
         "judged_by",
+        "best_by",
         "beats_trivial",
         "tuned",
     }
@@ -138,6 +255,8 @@ def _metric_notes(answer: Summary, metric: str) -> list[str]:
         level = sum(item["beats_trivial"] is False for item in items)
         doubt = f"; {level} of {len(items)} groups are not shown to beat that" if level else ""
         notes.append(f"Always guessing the commonest class gives {trivial}{doubt}.")
+    if metric == "correct_rate_mean" and all(item["solved"] == 0 for item in items):
+        notes.append("No run solved, so there is no cost to show.")
     if missing := sum(item[metric] is None for item in items):
         why = (
             "; a median needs more than half of the runs to solve"

@@ -7,12 +7,12 @@ import numpy as np
 from conjugant.reports.figures.colours import GREY, colour_of
 from conjugant.reports.figures.facets import MAX_PANELS, key_of, series_fields, styles_of
 from conjugant.reports.figures.model import Axis, Figure, Marker, Panel, Series
-from conjugant.reports.figures.parts import metric_axis, styled_series
+from conjugant.reports.figures.parts import metric_axis, styled_series, told_apart
 from conjugant.results.answers import Row, Tuning
 from conjugant.results.metrics import METRICS
 from conjugant.statistics.across import as_costs
 from conjugant.statistics.curves import thin
-from conjugant.statistics.labels import label
+from conjugant.statistics.labels import label, listing
 
 MOST_POINTS = 600  # in a panel
 FLATTERS = "Scores are those of the tuning seeds, so the best of them flatter."
@@ -25,7 +25,7 @@ def sensitivity_figure(answer: Tuning) -> Figure:
         for field in item["ranges"]:
             searches[str((answer["fixed"] | item)["optimizer"]), field].append(item)
     panels = [_sensitivity(*key, items) for key, items in list(searches.items())[:MAX_PANELS]]
-    notes = [FLATTERS, *_hidden(len(searches))]
+    notes = [FLATTERS, *_hidden([f"{method}'s {field}" for method, field in searches])]
     if any(len(items) > 1 for items in searches.values()):
         notes.append("Over several problems, a trial's cost or error is divided by its winner's.")
     return Figure("Score against each parameter", Axis(""), Axis("", shared=False), panels, notes)
@@ -48,7 +48,12 @@ def _sensitivity(method: str, field: str, items: list[Row]) -> Panel:
         _points("winner", won, "diamond", colour_of("quickprop")),
     ]
     y = Axis("over the winner's", log=True) if len(items) > 1 else _score_axis(items[0])
-    return Panel(method, series, y=y, x=Axis(field, log="log" in items[0]["ranges"][field]))
+    return Panel(
+        method,
+        series,
+        y=y,
+        x=Axis(field.removeprefix("optimizer."), log="log" in items[0]["ranges"][field]),
+    )
 
 
 def _points(name: str, points: list[tuple[float, float]], marker: Marker, colour: str) -> Series:
@@ -68,10 +73,11 @@ def expected_best_figure(answer: Tuning) -> Figure:
         Panel(
             title,
             [
-                styled_series(style, item["budgets"], item["expected_best"], (), ())
+                styled_series(
+                    styles[key_of(item, by_method)], item["budgets"], item["expected_best"], (), ()
+                )
                 for item in items
-                if (style := styles.get(key_of(item, by_method)))
-                and item["metric"] == items[0]["metric"]
+                if item["metric"] == items[0]["metric"]
             ],
             y=_score_axis(items[0]),
         )
@@ -79,12 +85,14 @@ def expected_best_figure(answer: Tuning) -> Figure:
     ]
     notes = [f"A line that still moves at its end would gain from more trials. {FLATTERS}"]
     x, y = Axis("trials", log=True), Axis("", shared=False)
-    return Figure("Expected best score", x, y, panels, [*notes, *_hidden(len(problems))])
+    return told_apart(Figure("Expected best score", x, y, panels, notes + _hidden(list(problems))))
 
 
 def _score_axis(search: Row) -> Axis:
     return metric_axis(search["metric"], METRICS[search["metric"]].compared_as == "ratio")
 
 
-def _hidden(panels: int) -> list[str]:
-    return [f"Showing {MAX_PANELS} of {panels} panels; filter the runs."] * (panels > MAX_PANELS)
+def _hidden(titles: list[str]) -> list[str]:
+    hidden = listing(titles[MAX_PANELS:], 6)
+    note = f"Showing {MAX_PANELS} of {len(titles)} panels. Filter the runs to see {hidden}."
+    return [note] * bool(hidden)

@@ -1,17 +1,17 @@
 """A figure as plotly's JSON, built without importing plotly."""
 
 import html
-from dataclasses import replace
 from typing import Any, TypeAlias
 from zlib import crc32
 
 import numpy as np
 
 from conjugant.arrays import Array
-from conjugant.reports.figures import layout
+from conjugant.reports.figures import heat, layout
 from conjugant.reports.figures.colours import GREY
 from conjugant.reports.figures.layout import Trace
 from conjugant.reports.figures.model import Axis, Figure, Panel
+from conjugant.reports.figures.ticks import tick_texts, ticks
 from conjugant.statistics.strict import plain
 
 Json: TypeAlias = dict[str, Any]
@@ -28,63 +28,60 @@ def to_plotly(figure: Figure, columns: int | None = None, captioned: bool = True
     The reader's zoom survives a redraw with newer results. Give a narrow window `columns=1`,
     which also wraps the text to fit it. Unless `captioned`, the page sets the title and the notes.
     """
-    panels, rows, across = layout.grid(figure, columns)
+    frames, rows, across = layout.grid(figure, columns)
     narrow = columns == 1
-    row_height = 34 if narrow else 22
+    row_height = 34 if narrow or figure.x.categories else 24
     panel_height = max(
-        300 if len(panels) == 1 else 230 if rows == 1 else 190,
+        300 if len(frames) == 1 else 230 if rows == 1 else 190,
         row_height * len(figure.y.categories),
     )
     height = rows * panel_height + (rows - 1) * _GAP
-    own_y = not figure.y.shared or any(panel.y for panel in panels)
+    own_y = not frames[0].y.shared
+    same_y = all(each.y.label == frames[0].y.label for each in frames)
     gutter = (0.3 if own_y else 0.1) / across
-    traces = [layout.traces(figure, panel) for panel in panels]
-    everything = [trace for some in traces for trace in some]
+    room = (40 if narrow else 90 if columns == 2 else 130) / across * (0.7 if own_y else 0.9)
     page = _frame(figure, height, narrow, captioned)
+    scale = heat.ColourScale.of(figure) if any(each.heat_map for each in figure.panels) else None
     data: list[Json] = []
     named: set[str] = set()
-    for position, (panel, own) in enumerate(zip(panels, traces, strict=True)):
-        row, column = divmod(position, across)
+    for position, frame in enumerate(frames):
+        panel, (row, column) = frame.panel, divmod(position, across)
         top, left = 1 - row * (panel_height + _GAP) / height, column * (1 + gutter) / across
         number = str(position + 1) if position else ""
         x, y = f"x{number}", f"y{number}"
-        y_axis = replace(panel.y, shared=False) if panel.y else figure.y
-        x_axis = replace(panel.x, shared=False) if panel.x else figure.x
-        xs = [trace.x for trace in (everything if x_axis.shared else own)]
-        ys = [v for t in (everything if y_axis.shared else own) for v in (t.y, *_y_bounds(t))]
-        page[f"xaxis{number}"] = _axis(x_axis, x, xs, narrow) | {
+        xs = layout.span(frames if frame.x.shared else [frame], "x")
+        ys = layout.span(frames if frame.y.shared else [frame], "y")
+        page[f"xaxis{number}"] = _axis(frame.x, x, xs, narrow, room) | {
             "anchor": y,
             "domain": [left, min(left + (1 + gutter) / across - gutter, 1)],
-            "title": _axis_title(x_axis, bool(panel.x) or position + across >= len(panels)),
+            "title": _axis_title(frame.x, bool(panel.x) or position + across >= len(frames)),
         }
-        page[f"yaxis{number}"] = _axis(y_axis, y, ys, narrow) | {
+        page[f"yaxis{number}"] = _axis(frame.y, y, ys, narrow, None) | {
             "anchor": x,
             "domain": [max(top - panel_height / height, 0), top],
-            "title": _axis_title(y_axis, own_y or not column),
+            "title": _axis_title(frame.y, not same_y or not column),
             "showticklabels": own_y or not column,
         }
-        page["shapes"] += _rule(x_axis, x, y) + _rule(y_axis, y, x)
+        page["shapes"] += _rule(frame.x, x, y) + _rule(frame.y, y, x)
         if panel.title:
             title = _text(layout.lines(panel.title, 40, 2))
             place = {"xref": f"{x} domain", "yref": f"{y} domain", "x": 0.5, "y": 1}
             page["annotations"].append(_annotation(title, place | {"yanchor": "bottom"}))
-        drawn = [_heat_map(figure, panel)] if panel.heat_map else []
-        for trace in own:
+        behind = [_heat_map(figure, panel, scale)] if scale and panel.heat_map else []
+        drawn: list[Json] = []
+        for trace in frame.traces:
             name = trace.series.name
-            parts = [_points(trace) | {"showlegend": name not in named}, *_band(trace)]
+            parts = [_points(trace) | {"showlegend": name not in named}]
+            parts += [*_band(trace), *_open_ends(trace)]
             # By its uid, a series that the reader has hidden stays so while others arrive.
             identity = crc32(f"{panel.title} {name}".encode())
             parts = [part | {"uid": f"s{position}-{identity}-{n}"} for n, part in enumerate(parts)]
-            drawn += [*parts[1:], parts[0]]
+            behind, drawn = behind + parts[1:], [*drawn, parts[0]]
             named.add(name)
-        data += [entry | {"xaxis": x, "yaxis": y} for entry in drawn]
-    if any(panel.heat_map for panel in panels):
-        page["coloraxis"] = _colour_axis(figure, panel_height)
+        data += [entry | {"xaxis": x, "yaxis": y} for entry in behind + drawn]
+    if scale:
+        page["coloraxis"] = _colour_axis(figure, scale, panel_height)
     return {"data": data, "layout": page, "config": dict(PLOTLY_CONFIG)}
-
-
-def _y_bounds(trace: Trace) -> tuple[Array, ...]:
-    return () if trace.series.interval == "x_bars" else (trace.low, trace.high)
 
 
 def _frame(figure: Figure, height: int, narrow: bool, captioned: bool) -> Json:
@@ -135,7 +132,9 @@ def _axis_title(axis: Axis, shown: bool) -> Json:
     return {"text": _text([axis.label]) if shown else "", "standoff": 8}
 
 
-def _axis(axis: Axis, name: str, values: list[Array], narrow: bool) -> Json:
+def _axis(
+    axis: Axis, name: str, span: tuple[float, float] | None, narrow: bool, room: float | None
+) -> Json:
     drawn: Json = {
         "type": "log" if axis.log else "linear",
         "automargin": True,
@@ -150,20 +149,24 @@ def _axis(axis: Axis, name: str, values: list[Array], narrow: bool) -> Json:
     if axis.log:
         drawn["tickformat"] = "~g"
         # Left alone, plotly labels every digit of a decade or two, and the labels collide.
-        shown = np.concatenate([[], *values])
-        least, most = np.fmin.reduce(shown, initial=np.inf), np.fmax.reduce(shown, initial=0)
-        if 4 < most / least < 200:
+        if span and 4 < span[1] / span[0] < 200:
             drawn["dtick"] = "D2"
+    if axis.limits != (None, None):
+        # Not `range`: a new one would undo the reader's zoom at each redraw.
+        limits = zip(("minallowed", "maxallowed"), axis.limits, strict=True)
+        drawn["autorangeoptions"] = {key: end for key, end in limits if end is not None}
     if axis.shared and len(name) > 1:
         drawn["matches"] = name[0]
     if axis.percent:
         drawn["tickformat"] = ".4~%"
     if len(axis.ticks):
-        drawn["tickvals"] = [float(tick) for tick in axis.ticks]
+        ends = (*axis.ticks, *(span or ()))
+        drawn["tickvals"] = values = ticks(axis, min(ends), max(ends), room)
+        drawn["ticktext"] = tick_texts(values, axis)
     if count := len(axis.categories):
         drawn["tickvals"] = list(range(count))
-        room = (26, 2) if narrow else (60, 1)
-        drawn["ticktext"] = [_text(layout.lines(text, *room)) for text in axis.categories]
+        fit = (26, 2) if narrow else (60, 1)
+        drawn["ticktext"] = [_text(layout.lines(text, *fit)) for text in axis.categories]
         drawn["range"] = [count - 0.5, -0.5] if name[0] == "y" else [-0.5, count - 0.5]
         drawn["showgrid"] = False
     return drawn
@@ -192,7 +195,7 @@ def _points(trace: Trace) -> Json:
     series = trace.series
     parts = {"lines": series.line, "markers": series.marker or not series.line}
     parts["text"] = any(series.remarks)
-    drawn = _scatter(trace) | {
+    drawn: Json = _scatter(trace) | {
         "x": plain(trace.x),
         "y": _short(trace.y),
         "mode": "+".join(part for part, shown in parts.items() if shown),
@@ -204,16 +207,40 @@ def _points(trace: Trace) -> Json:
         },
         "marker": {"color": trace.colour, "size": 7, "symbol": series.marker or "circle"},
     }
+    if not series.marks_all:
+        drawn["marker"]["maxdisplayed"] = layout.MARKERS_A_LINE
+    if series.interval == "bars":  # they stand a little to the side of their x
+        drawn["customdata"] = plain(np.array(series.x, float))
+        drawn["hovertemplate"] = "(%{customdata}, %{y})"
     if any(series.remarks):
         drawn["text"] = [_text([remark]) for remark in series.remarks]
         drawn |= {"textposition": "top left", "textfont": {"color": trace.colour, "size": 11}}
         drawn["cliponaxis"] = False
     if series.interval != "band":
-        below, above = trace.bars()
+        centre = trace.x if trace.along == "x" else trace.y
+        below, above = np.fmax(centre - trace.low, 0), np.fmax(trace.high - centre, 0)
         bars = {"array": plain(above), "arrayminus": plain(below), "symmetric": False}
         style = {"color": trace.colour, "thickness": 1.2, "width": 0}
-        drawn["error_x" if series.interval == "x_bars" else "error_y"] = bars | style
+        drawn[f"error_{trace.along}"] = bars | style
     return drawn
+
+
+def _open_ends(trace: Trace) -> list[Json]:
+    """Arrowheads, and the bars of which only a bound is known, as they have no point to hang on."""
+    quiet = _scatter(trace) | {"hoverinfo": "skip", "showlegend": False}
+    style = {"color": trace.colour, "size": 9}
+    parts = [
+        {"x": plain(x), "y": plain(y), "mode": "markers"}
+        | {"marker": style | {"symbol": f"arrow-{way}"}}
+        for way, x, y in trace.arrows()
+    ]
+    alone = np.isnan(trace.x + trace.y) & ~np.isnan(trace.low + trace.high)
+    if parts and alone.any():
+        gap = np.full((2, len(alone)), np.nan)
+        x, y = np.stack([trace.at(trace.low), trace.at(trace.high), gap], axis=2)[:, alone]
+        line = {"color": trace.colour, "width": 1.2}
+        parts.append({"x": plain(x.ravel()), "y": plain(y.ravel()), "mode": "lines", "line": line})
+    return [quiet | part for part in parts]
 
 
 def _band(trace: Trace) -> list[Json]:
@@ -232,13 +259,13 @@ def _band(trace: Trace) -> list[Json]:
     return [edge | {"y": _short(trace.low[known])}, edge | fill | {"y": _short(trace.high[known])}]
 
 
-def _heat_map(figure: Figure, panel: Panel) -> Json:
-    values = layout.heat_values(figure, panel)
+def _heat_map(figure: Figure, panel: Panel, scale: heat.ColourScale) -> Json:
+    values = scale(heat.heat_values(panel))
     return {
         "type": "heatmap",
         "z": list(map(_short, values)),
-        "text": [list(map(_text, row)) for row in layout.cell_texts(figure, panel)],
-        "texttemplate": "%{text}" if values.size <= layout.MAX_LABELLED_CELLS else "",
+        "text": [list(map(_text, row)) for row in heat.cell_texts(figure, panel)],
+        "texttemplate": "%{text}" if values.size <= heat.MAX_LABELLED_CELLS else "",
         "hovertemplate": "%{x}, %{y}: %{text}<extra></extra>",
         "hoverongaps": False,
         "coloraxis": "coloraxis",
@@ -247,15 +274,16 @@ def _heat_map(figure: Figure, panel: Panel) -> Json:
     }
 
 
-def _colour_axis(figure: Figure, length: int) -> Json:
-    least, most = layout.heat_range(figure)
+def _colour_axis(figure: Figure, scale: heat.ColourScale, length: int) -> Json:
+    positions, texts = scale.bar_ticks(figure)
     bar = {
         "title": {"text": _text([figure.z.label]), "side": "right"},
-        "tickformat": ".4~%" if figure.z.percent else "",
+        "tickvals": positions,
+        "ticktext": texts,
         "lenmode": "pixels",
         "len": length,
         "y": 1,
         "yanchor": "top",
         "thickness": 12,
     }
-    return {"colorscale": "Viridis", "cmin": least, "cmax": most, "colorbar": bar}
+    return {"colorscale": "Viridis", "cmin": 0, "cmax": 1, "colorbar": bar}

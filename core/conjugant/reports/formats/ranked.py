@@ -1,6 +1,9 @@
 """A ranking and its tuning as readable tables."""
 
-from conjugant.reports.formats.readable import TextTable, keyed_table
+from dataclasses import replace
+
+from conjugant.reports.formats.readable import keyed_table
+from conjugant.reports.text_table import BEST, TextTable
 from conjugant.results.answers import Entry, Ranking, Row, Tuning
 from conjugant.statistics.better import COMPARABLE
 from conjugant.statistics.labels import (
@@ -11,7 +14,7 @@ from conjugant.statistics.labels import (
     values_text,
 )
 
-MARKS = {"best": "★", "not told from the best": "☆"}
+MARKS = {"best": BEST, "not told from the best": "☆"}
 
 
 def ranking_table(answer: Ranking) -> TextTable:
@@ -24,7 +27,10 @@ def ranking_table(answer: Ranking) -> TextTable:
         versus = ["", ""]
         if pair := against_first.get(item["method"]):
             versus = [f"{pair['losses']}/{pair['ties']}/{pair['wins']}", p_text(pair["p_adjusted"])]
-        rows.append([item["method"], rank, str(item["best_on"]), *versus])
+        leads = (
+            item["mean_rank"] == answer["items"][0]["mean_rank"] != answer["items"][-1]["mean_rank"]
+        )
+        rows.append([item["method"], BEST * leads + rank, str(item["best_on"]), *versus])
     note = (
         f"W/T/L: its wins, ties and losses against {first}, in problems. p is Wilcoxon's over the"
         " problems, with Holm's adjustment over all pairs."
@@ -56,6 +62,17 @@ def problems_table(answer: Ranking) -> TextTable:
     )
 
 
+def settings_table(answer: Ranking) -> TextTable:
+    """The values that were tuned or chosen, for each method that has any on each problem."""
+    rows = [
+        [row["problem"], entry["method"], entry["setting"]]
+        for row in answer["table"]
+        for entry in row["entries"]
+        if entry["setting"]
+    ]
+    return TextTable(["problem", "method", "tuned or chosen"], [False] * 3, rows, [])
+
+
 def _entry(problem: Row, entry: Entry) -> str:
     if entry["standing"] == "missing":
         return "missing"
@@ -85,9 +102,9 @@ def tuning_table(answer: Tuning) -> TextTable:
         },
         in_words=("winner", "at an edge"),
     )
-    table.notes.append("A winner's score is that of the tuning seeds, which flatters it.")
+    table.notes.append("score: that of the tuning seeds, which flatters a winner.")
     if "at an edge" in table.header:
         table.notes.append("A winner at an edge of its range may do better with a wider one.")
     if answer["partial"]:
         table.notes.append("Partial: some trials have no result.")
-    return table
+    return replace(table, minor=("trials", "by", "score"))

@@ -1,10 +1,11 @@
 """Summaries and comparisons as compact tables like the papers', with footnotes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
+from conjugant.reports.text_table import BEST, TextTable
 from conjugant.results.answers import Comparison, Row, Summary
 from conjugant.results.metrics import COSTS, METRICS, Metric
 from conjugant.statistics.better import COMPARABLE
@@ -21,42 +22,41 @@ from conjugant.statistics.labels import (
     value_text,
 )
 from conjugant.statistics.sentences import effect_text, metric_text
+from conjugant.statistics.standings import method_fields, series_fields
 from conjugant.statistics.strict import check_choice
 
 _Cell: TypeAlias = Callable[[Row], str]
 
 
-@dataclass(frozen=True)
-class TextTable:
-    """Plain, unescaped text. `right` marks the columns of figures, which align right."""
+def summary_table(answer: Summary, cost: str = "evaluations", wide: bool = False) -> TextTable:
+    """A summary's main numbers. `wide` adds those that 80 columns have no room for.
 
-    header: list[str]
-    right: list[bool]
-    rows: list[list[str]]
-    notes: list[str]
-
-
-def summary_table(answer: Summary, cost: str = "epochs", wide: bool = False) -> TextTable:
-    """A summary's main numbers. `wide` adds those that 80 columns have no room for."""
+    The best of each problem is marked at the number that decides, which is always shown.
+    """
     check_choice("cost", cost, COSTS)
     items = answer["items"]
+    winning = _winning(items)
+    deciding = {item[role] for item in items for role in ("chosen_by", "judged_by")} | winning
     cells: dict[str, _Cell] = {}
     if untimed := any(item["solved"] is None for item in items):
         cells["runs"] = lambda item: f"{item['runs']}{'*' * item['partial']}"
     cells["solved"] = lambda item: _solved(item, marked=not untimed)
     cells |= {outcome: partial(_count, outcome) for outcome in FAILURES}
-    cells[cost] = lambda item: _mean_and_sd(item, cost)
+    cells[cost] = partial(_marked, cost, _mean_and_sd)
     cells["median"] = lambda item: _median(item, cost)
+    if "evaluations" in winning:
+        cells["evaluations"] = partial(_marked, "evaluations", _mean_and_sd)
+    minor = ["ERT"]
     if wide:
         cells["ERT"] = lambda item: number_text(item["ert"])
-    deciding = {item[role] for item in items for role in ("chosen_by", "judged_by")}
     for name, metric in METRICS.items():
         if metric.split and (wide or metric.prominent or name in deciding):
-            cells[metric.heading] = partial(_mean, metric)
+            cells[metric.heading] = partial(_marked, name, _mean)
+            minor += [metric.heading] * (name not in deciding)
     cells["tuned"] = lambda item: item["tuned"] or MISSING
     table = keyed_table(items, answer["group_by"], cells, in_words=("tuned",))
     table.notes.extend(_summary_notes(answer, cost, table))
-    return table
+    return replace(table, minor=minor)
 
 
 def comparison_table(answer: Comparison) -> TextTable:
@@ -188,9 +188,13 @@ def _count(outcome: str, item: Row) -> str:
     return str(item[outcome] or MISSING)
 
 
-def _mean(metric: Metric, item: Row) -> str:
-    doubt = "‡" * (metric.name == "test_correct_rate" and item["beats_trivial"] is False)
-    return metric_value_text(metric, item[f"{metric.name}_mean"]) + doubt
+def _marked(name: str, text: Callable[[Row, str], str], item: Row) -> str:
+    return BEST * (item.get("best_by") == name) + text(item, name)
+
+
+def _mean(item: Row, name: str) -> str:
+    doubt = "‡" * (name == "test_correct_rate" and item["beats_trivial"] is False)
+    return metric_value_text(METRICS[name], item[f"{name}_mean"]) + doubt
 
 
 def _mean_and_sd(item: Row, cost: str) -> str:
@@ -211,6 +215,22 @@ def _median(item: Row, cost: str) -> str:
     return "never" if above is None else f"> {above:.0f}"
 
 
+def _winning(items: Sequence[Row]) -> set[str]:
+    return {name for item in items if (name := item.get("best_by"))}
+
+
+def _best_note(fields: Sequence[str], metrics: set[str]) -> str:
+    varied = series_fields(fields)
+    problem = listing([field for field in fields if field not in varied])
+    how = "; unsolved runs count as the budget" * ("evaluations" in metrics)
+    is_ratio = any(COMPARABLE[name].compared_as == "ratio" for name in metrics)
+    return (
+        f"{BEST} The best {listing(method_fields(fields))}{f' for each {problem}' * bool(problem)},"
+        f" by {listing(sorted(map(metric_text, metrics)))}{f' (geometric mean{how})' * is_ratio}."
+        " That is no test; a comparison makes one."
+    )
+
+
 def _summary_notes(answer: Summary, cost: str, table: TextTable) -> list[str]:
     items, notes = answer["items"], []
     if "median" in table.header:
@@ -218,6 +238,8 @@ def _summary_notes(answer: Summary, cost: str, table: TextTable) -> list[str]:
             f"{cost}: mean ± s.d. to solve. The median counts every run; with > or never,"
             " no more than half solved."
         )
+    if winning := _winning(items):
+        notes.append(_best_note(answer["group_by"], winning))
     if any(item["solved"] and item["solved"] < item["runs"] for item in items):
         notes.append("† Over the solved runs only.")
     if any(item["solved"] is None for item in items):

@@ -36,7 +36,7 @@ def run_columns(runs: Sequence[Row], order: str | None, wide: bool = False) -> l
     """
     sorted_by = (order or "id").removeprefix("-")
     configs = [flatten(run["config"]) for run in runs]
-    rows = [
+    rows: list[Row] = [
         config | run | {"outcome": run["outcome"] or run["status"]}
         for config, run in zip(configs, runs, strict=True)
     ]

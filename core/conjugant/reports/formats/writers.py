@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from conjugant.errors import unknown
-from conjugant.reports.formats import markup
 from conjugant.reports.formats.columns import Batch, Columns
-from conjugant.reports.formats.readable import TextTable
+from conjugant.reports.formats.latex import latex
+from conjugant.reports.formats.markdown import markdown
+from conjugant.reports.text_table import TextTable
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ FORMATS = {
     "markdown": Format("text/markdown; charset=utf-8", ".md"),
     "latex": Format("application/x-latex", ".tex"),
 }
-_MARKUP = {"markdown": markup.markdown, "latex": markup.latex}
+_MARKUP = {"markdown": markdown, "latex": latex}
 
 
 def write(format: str, columns: Columns, batches: Iterable[Batch]) -> Iterator[bytes]:
@@ -40,4 +41,4 @@ def write_table(format: str, table: TextTable) -> str:
     """A readable table and its footnotes, as Markdown or LaTeX."""
     if format not in _MARKUP:
         raise unknown("format", format, _MARKUP, "format")
-    return "".join(_MARKUP[format](table.header, table.right, table.rows, table.notes))
+    return "".join(_MARKUP[format](table))
