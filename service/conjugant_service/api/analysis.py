@@ -1,5 +1,6 @@
 """Statistics and files, over the same filters as `/runs`."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Annotated, Any
@@ -95,7 +96,15 @@ def report(service: Service, sweep_id: Id) -> Response:
     responses={200: {"content": {each.media_type: {} for each in FORMATS.values()}}},
 )
 def export(service: Service, request: Request, ask: Annotated[Export, Query()]) -> Response:
-    kind = FORMATS[ask.format]
-    headers = {"Content-Disposition": f'attachment; filename="{ask.what}{kind.extension}"'}
-    content = ask.stream(service.database, filters_of(request, ask))
-    return streamed(content, kind.media_type, headers)
+    kind, filters = FORMATS[ask.format], filters_of(request, ask)
+    name = f"{_subject(filters)}{ask.what}{kind.extension}"
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return streamed(ask.stream(service.database, filters), kind.media_type, headers)
+
+
+def _subject(filters: Filters) -> str:
+    """The start of a file's name, such as "run-12-", if it is about one run or one sweep."""
+    for field, noun in (("id", "run"), ("sweep", "sweep")):
+        if re.fullmatch("[0-9]+", number := ",".join(v for key, v in filters if key == field)):
+            return f"{noun}-{number}-"
+    return ""
