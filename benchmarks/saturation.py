@@ -25,8 +25,8 @@ from conjugant.spec.grid import Plan, expand
 from conjugant.spec.identity import key_of
 from conjugant.training.warm_up import warm_up
 from conjugant_service.dispatch.dispatcher import Dispatcher
+from conjugant_service.dispatch.folders import short_temp_root
 from conjugant_service.dispatch.processes import kill_session
-from conjugant_service.dispatch.supervisor import short_temp_root
 from conjugant_service.settings import Settings
 from conjugant_service.storage import submission, sweeps
 from conjugant_workers.environment import collect_garbage_seldom, ray_environment
@@ -78,7 +78,7 @@ def _stand_in_for_workers(sample: Sample) -> None:
     from conjugant_workers.remote import BEAT_SECONDS
 
     @ray.remote(num_cpus=1, max_retries=0)
-    def work(_build: str, packed_task: bytes, _tables: list[Any]) -> Iterator[Delivery | None]:
+    def work(_build: str, packed_task: bytes, *_: Any) -> Iterator[Delivery | None]:
         runs = pickle.loads(packed_task).runs
         known = sample[key_of(next(iter(runs.values()))[0])]
         reports = [known.reports[each % SAMPLE_SEEDS]._replace(run_id=each) for each in runs]

@@ -12,7 +12,7 @@ from pathlib import Path
 from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.grid import expand
 from conjugant.training.blocks import Run
-from conjugant_service.dispatch.supervisor import short_temp_root
+from conjugant_service.dispatch.folders import short_temp_root
 from conjugant_workers.environment import ray_environment
 
 

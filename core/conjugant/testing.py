@@ -6,7 +6,10 @@
 Each check raises `AssertionError` with what is wrong. Keywords are parameters, as in a spec.
 """
 
+import math
+import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,8 +32,10 @@ from conjugant.training.blocks import (
 )
 from conjugant.training.result import Result
 from conjugant.training.seeding import DATA_STREAM, generator
+from conjugant.training.slices import Slice
 
 SMALL = {"dimension": 4, "seeds": 4, "max_epochs": 60}
+SLICED_EPOCHS = 12
 
 
 def check_optimizer(optimizer: type[Optimizer], **parameters: Any) -> None:
@@ -98,19 +103,21 @@ def check_derivatives(spec: dict[str, Any], catalog: Catalog = BUILT_IN) -> None
 
 
 def check_independence(spec: dict[str, Any], catalog: Catalog = BUILT_IN) -> list[Result]:
-    """Each run gives the same bits twice, and alone as in a block. Returns the results."""
+    """Each run gives the same bits twice, alone as in a block, and in slices. Returns them."""
     blocks: dict[str, list[Run]] = {}
     for cell in _cells(spec, catalog):
         blocks.setdefault(cell.block_key, []).extend(Run(cell.config, s) for s in cell.seeds)
     results = []
     for runs in blocks.values():
-        for run, together in zip(runs, _train(runs, catalog), strict=True):
+        for run, together in zip(runs, whole := _train(runs, catalog), strict=True):
             [alone] = _train([run], catalog)
             if not _identical(alone, together):
                 repeats = _identical(alone, _train([run], catalog)[0])
                 _require(repeats, f"seed {run.seed} gives another result each time")
                 _require(False, f"seed {run.seed} depends on its block; keep each run to its row")
             results.append(together)
+        same = all(map(_identical, whole, _train_in_slices(runs, catalog)))
+        _require(same, "a run changes when it is saved and goes on; keep all state on `self`")
     return results
 
 
@@ -125,6 +132,25 @@ def _cells(spec: dict[str, Any], catalog: Catalog) -> list[Cell]:
 def _train(runs: Sequence[Run], catalog: Catalog) -> list[Result]:
     by_position = dict(train_runs(runs, catalog))
     return [by_position[position] for position in range(len(runs))]
+
+
+def _train_in_slices(runs: Sequence[Run], catalog: Catalog) -> list[Result]:
+    """Saved after each of the first epochs, and then split, as when more cores come free."""
+    numbered, results = [replace(run, id=at) for at, run in enumerate(runs)], dict[int, Result]()
+    waiting: list[tuple[list[Run], bytes | None, int]] = [(numbered, None, 0)]
+    while waiting:
+        block, earlier, epoch = waiting.pop()
+        turn = Slice(0 if epoch < SLICED_EPOCHS else math.inf, earlier=earlier, work_per_handover=0)
+        results |= {block[at].id: result for at, result in train_runs(block, catalog, turn)}
+        if turn.obstacle:
+            warnings.warn(f"a long run cannot be paused, since {turn.obstacle}", stacklevel=4)
+        if saved := turn.checkpoint:
+            left, epoch = [numbered[at] for at in saved.position.run_ids], saved.position.epoch
+            parts = (left[::2], left[1::2]) if epoch == SLICED_EPOCHS else (left,)
+            waiting += [(part, saved.content, epoch) for part in parts if part]
+            if rest := [run for run in block if run.id not in results and run not in left]:
+                waiting.append((rest, earlier, 0))
+    return [results[at] for at in range(len(runs))]
 
 
 def _identical(first: Result, second: Result) -> bool:

@@ -1,7 +1,6 @@
 """The long-lived commands: the API, a supervised dispatcher, and a cluster's nodes."""
 
 import logging
-import os
 import signal
 import socket
 import sys
@@ -13,6 +12,7 @@ from conjugant_service.dispatch.supervisor import Supervisor
 from conjugant_service.logs import configure_logging
 from conjugant_service.settings import Settings
 from conjugant_workers.addresses import NodePlan, join_address
+from conjugant_workers.environment import has_token_variable
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +22,7 @@ def serve(settings: Settings, with_dispatcher: bool) -> None:
 
     from conjugant_service.api.app import create_app, open_context
     from conjugant_service.api.guard import is_loopback
+    from conjugant_service.dispatch.janitor import Janitor
 
     if not is_loopback(settings.host) and not settings.token:
         message = f"others can reach {settings.host}, so set CONJUGANT_TOKEN to a long secret"
@@ -32,7 +33,8 @@ def serve(settings: Settings, with_dispatcher: bool) -> None:
         context = open_context(settings)
         app = create_app(context)
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3)
-        with closing(context.database), Supervisor(settings) as supervisor:
+        janitor = Janitor(context.database, settings.lease_seconds)
+        with closing(context.database), closing(janitor), Supervisor(settings) as supervisor:
             if with_dispatcher:
                 supervisor.start()
             log.info("serving %s at http://%s:%d", context.database, settings.host, settings.port)
@@ -47,7 +49,7 @@ def dispatch(settings: Settings) -> None:
 
 def node(plan: NodePlan, dispatcher: Settings | None) -> None:
     """`conjugant node`: a cluster's head or one of its workers, and perhaps a dispatcher on it."""
-    if not os.environ.get("RAY_AUTH_TOKEN") and not os.environ.get("RAY_AUTH_TOKEN_PATH"):
+    if not has_token_variable():
         message = "whoever reaches a node can run code on it; give all nodes one long secret"
         raise InvalidInput(message, "RAY_AUTH_TOKEN")
     if dispatcher is None:

@@ -234,7 +234,9 @@ def test_markup_stays_text_and_pages_fit_a_phone(site, page):
         check()
         if view == "curves":
             expect(page.locator(".legendtext").first).to_contain_text(MARKUP)
-            toolbar, legend = (page.locator(part).bounding_box() for part in (".modebar", ".legend"))
+            toolbar, legend = (
+                page.locator(part).bounding_box() for part in (".modebar", ".legend")
+            )
             assert toolbar["y"] + toolbar["height"] <= legend["y"]
         if view == "heat_map":  # plotly styles an exponent inline, which the policy must allow
             page.evaluate(f"Plotly.relayout({PLOT}, 'xaxis.title.text', '10<sup>20</sup>')")

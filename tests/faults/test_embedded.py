@@ -11,7 +11,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from conjugant_service.dispatch.supervisor import short_temp_root
+from conjugant_service.dispatch.folders import short_temp_root
 from tests.support.programs import require, until
 from tests.support.server import Server, living, named
 

@@ -54,7 +54,7 @@ def lost(_lease):
 def test_a_late_or_repeated_result_changes_nothing(service):
     sweep = service.submit(**QUICK)
     [lease] = service.lease()
-    late, other = service.train(lease), dispatchers.register(service.database, [])
+    late, other = service.train(lease), dispatchers.register(service.database, service.remit)
     assert service.lease(dispatcher=other) == []
     fall_silent(service)
     dispatchers.beat(service.database, other, WELL, 600)
@@ -76,7 +76,7 @@ def test_a_late_or_repeated_result_changes_nothing(service):
 
 def test_a_dispatchers_own_clock_ends_no_lease(postgres, monkeypatch):
     database = Database(postgres.new_database())
-    _, second = (dispatchers.register(database, []) for _ in "12")
+    _, second = (dispatchers.register(database, dispatchers.Remit([])) for _ in "12")
     monkeypatch.setattr(dispatchers, "time", SimpleNamespace(time=lambda: time.time() + 3600))
     dispatchers.beat(database, second, WELL, 600)
     assert dispatchers.readiness(database)["dispatchers"] == 2
@@ -87,7 +87,9 @@ def test_a_lease_whose_answer_was_lost_is_handed_back(service, database_url, tmp
     sweep = service.submit(**QUICK, optimizer=["scg", "quickprop"])
     dispatcher = Dispatcher(Settings(database=database_url), tmp_path, threading.Event())
     known, _unheard = service.lease(2, dispatcher=dispatcher.id)
-    dispatcher.pool = Mock(cpus=1, problem=None, tickets=lambda: [known])
+    dispatcher.pool = Mock(
+        cpus=1, problem=None, tickets=lambda: [known], positions=list, waiting=list
+    )
     dispatcher._beat()
     dispatcher.database.close()
     assert counts(service, sweep) == {"running": 5, "queued": 5}

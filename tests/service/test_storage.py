@@ -140,7 +140,7 @@ def test_competing_dispatchers_store_each_run_once_while_others_read(service):
     training = threading.Lock()  # a worker's process trains one task at a time
 
     def dispatch(_):
-        own, trained = dispatchers.register(service.database, []), []
+        own, trained = dispatchers.register(service.database, service.remit), []
         while taken := service.lease(cpus=50, dispatcher=own):
             with training:
                 delivery = service.train(taken[0])

@@ -127,7 +127,7 @@ def test_a_failed_trial_holds_its_own_winner_back_until_it_is_retried(service, u
 def test_a_dispatcher_that_dies_with_each_task_in_hand_changes_no_result(service, undisturbed):
     sweep = service.submit(**SPEC)
     while service.sweep(sweep)["state"] != "finished":
-        dying = dispatchers.register(service.database, [])
+        dying = dispatchers.register(service.database, service.remit)
         [lost] = service.lease(dispatcher=dying)
         dispatchers.retire(service.database, dying)
         step(service)

@@ -1,10 +1,12 @@
 import json
+import math
 
 import httpx
 
 import conjugant
 from conjugant.spec.config import plugin_code, uploaded_version
-from conjugant_service.storage import datasets, dispatchers, leases, results
+from conjugant.training.slices import Slice
+from conjugant_service.storage import checkpoints, datasets, dispatchers, leases, results
 from conjugant_workers.messages import Task
 from conjugant_workers.task import execute
 
@@ -22,7 +24,7 @@ class Service:
     def __init__(self, url, plugins=()):
         self.client = conjugant.Client(database=url, plugins=plugins)
         local = self.client._connection.local
-        local.need_workers = self.drain
+        local.need_workers = lambda *_, **__: self.drain()
         self.context = local.context
         self.database = self.context.database
         self.http = httpx.Client(
@@ -30,7 +32,8 @@ class Service:
         )
         self.plugins = [each for each in self.context.code.components() if each.version]
         self.versions = [each.version for each in self.plugins]
-        self.dispatcher = dispatchers.register(self.database, self.versions)
+        self.remit = dispatchers.Remit(self.versions)
+        self.dispatcher = dispatchers.register(self.database, self.remit)
 
     def close(self):
         self.http.close()
@@ -65,17 +68,17 @@ class Service:
         return found
 
     def lease(self, tasks=1, cpus=1, dispatcher=None):
-        return leases.lease(
-            self.database, dispatcher or self.dispatcher, self.versions, tasks, cpus
-        )
+        return leases.lease(self.database, dispatcher or self.dispatcher, self.remit, tasks, cpus)
 
-    def train(self, lease):
+    def train(self, lease, seconds=math.inf):
+        """With `seconds=0`, a slice of one epoch."""
         config, _ = next(iter(lease.runs.values()))
         plugins = [each for each in self.plugins if each.version in plugin_code(config).values()]
         table = (version := uploaded_version(config)) and datasets.load_table(
             self.database, version
         )
-        return execute(Task(lease.runs, plugins, lease.lane is None or bool(table)), table)
+        turn = Slice(seconds, seconds, checkpoints.load(self.database, lease.checkpoint), 0)
+        return execute(Task(lease.runs, plugins, lease.lane is None or bool(table)), table, turn)
 
     def store(self, lease, delivery, dispatcher=None):
         results.store(self.database, dispatcher or self.dispatcher, [(lease, delivery)])

@@ -14,6 +14,10 @@ log = logging.getLogger(__name__)
 HEAD_PORT = 6379
 
 
+class Refused(Exception):
+    """A cluster does not let this process in, and will not until somebody mends the cause."""
+
+
 @dataclass(frozen=True)
 class NodePlan:
     head: str | None  # host:port to join; None to be the head

@@ -9,7 +9,8 @@ from ray._private.node import Node
 from ray._private.parameter import RayParams
 
 from conjugant_workers.addresses import NodePlan, await_head
-from conjugant_workers.environment import free_cpus, require_ray_environment
+from conjugant_workers.environment import free_cpus, rays_home, require_ray_environment
+from conjugant_workers.joining import explained_refusals
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,9 @@ def run_node(plan: NodePlan, folder: Path) -> None:
         include_dashboard=False,
         no_monitor=True,
     )
-    node = Node(parameters, head=not plan.head, shutdown_at_exit=False, spawn_reaper=True)
+    with rays_home(), explained_refusals():
+        node = Node(parameters, head=not plan.head, shutdown_at_exit=False, spawn_reaper=True)
+        node.check_version_info()  # type: ignore[no-untyped-call]
     role = f"has joined {plan.head}" if plan.head else f"is the head, on port {plan.port}"
     log.info("%s %s, with %d cores", address, role, cpus)
     while not (dead := node.dead_processes()):  # type: ignore[no-untyped-call]

@@ -20,15 +20,17 @@ from conjugant.spec.config import missing_code
 from conjugant.spec.size import size_of
 from conjugant.tables.table import Table
 from conjugant.training.blocks import Run, train_runs
+from conjugant.training.slices import Slice
 from conjugant_workers.messages import Delivery, Report, Task
 
 LONGEST_MESSAGE = 2000
 ENCODED_NUMBERS = 50_000  # weights and epochs of the results that wait to be encoded together
 
 
-def execute(task: Task, table: Table | None = None) -> Delivery:
+def execute(task: Task, table: Table | None = None, turn: Slice | None = None) -> Delivery:
+    turn = turn or Slice(earlier=task.checkpoint)
     started, catalog = time.perf_counter(), BUILT_IN.extended(task.plugins)
-    runs = {run_id: Run(config, seed) for run_id, (config, seed) in task.runs.items()}
+    runs = {run_id: Run(config, seed, run_id) for run_id, (config, seed) in task.runs.items()}
     if table is not None:
         dataset = next(iter(runs.values())).config["dataset"]
         own = uploaded(dataset["name"], dataset["version"], table.describe(), table)
@@ -40,23 +42,24 @@ def execute(task: Task, table: Table | None = None) -> Delivery:
         return Delivery(failures=dict.fromkeys(runs, f"it cannot be trained: {missing}"))
 
     # A block that raises is halved until the runs at fault are alone.
-    reports, failures, waiting = [], {}, [list(runs)]
-    while waiting:
+    reports, failures, waiting = list[Report](), dict[int, str](), [list(runs)]
+    while waiting and (turn.takes_more or not (reports or failures or turn.checkpoint)):
         ids = waiting.pop()
         try:
-            reports += _train({each: runs[each] for each in ids}, catalog, task.keep_models)
+            reports += _train([runs[each] for each in ids], catalog, task.keep_models, turn)
         except Exception as error:
+            turn.checkpoint = None
             if len(ids) == 1:
                 failures[ids[0]] = _message(error)
             else:
                 waiting += [ids[: len(ids) // 2], ids[len(ids) // 2 :]]
-    return Delivery(reports, failures, None, this_platform(), time.perf_counter() - started)
+    seconds = time.perf_counter() - started
+    return Delivery(reports, failures, None, this_platform(), seconds, turn.checkpoint)
 
 
-def _train(runs: dict[int, Run], catalog: Catalog, keep_models: bool) -> list[Report]:
-    ids, block = list(runs), list(runs.values())
+def _train(block: list[Run], catalog: Catalog, keep_models: bool, turn: Slice) -> list[Report]:
     size, single = size_of(block[0].config, catalog), block[0].config["precision"] == "single"
-    reports, trained = [], train_runs(block, catalog)
+    reports, trained = [], train_runs(block, catalog, turn)
     sizes = (size.shape.train, size.shape.validation)
     together = 1 + ENCODED_NUMBERS // (size.weights + block[0].config["max_epochs"])
     while batch := list(islice(trained, together)):
@@ -64,7 +67,7 @@ def _train(runs: dict[int, Run], catalog: Catalog, keep_models: bool) -> list[Re
         for (position, result), curve in zip(batch, encoded, strict=True):
             figures: dict[str, Scalar] = {"outcome": result.outcome, **result.metrics}
             model = result.model.to_bytes() if keep_models else None
-            reports.append(Report(ids[position], figures, curve, model))
+            reports.append(Report(block[position].id, figures, curve, model))
     return reports
 
 

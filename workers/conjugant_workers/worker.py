@@ -2,26 +2,33 @@
 
 import pickle
 from functools import cache
-from importlib.metadata import version
 
+import psutil
+from ray._common.utils import get_system_memory
 from threadpoolctl import threadpool_limits
 
-from conjugant.spec.identity import generation
 from conjugant.tables.table import Table
-from conjugant_workers.environment import collect_garbage_seldom
-from conjugant_workers.messages import Delivery
+from conjugant.training.slices import Slice
+from conjugant_workers.environment import collect_garbage_seldom, use_own_home
+from conjugant_workers.messages import SLICE_SECONDS, TURN_SECONDS, Beat, Delivery, Task
 from conjugant_workers.task import execute
 
 
-@cache
-def build() -> str:
-    """A worker trains only for a dispatcher whose build is the same."""
-    return f"Conjugant {version('conjugant')} with numerics {generation()}"
+class Assignment:
+    """A task in this worker. The thread that makes it also trains it, and another beats for it."""
 
+    def __init__(self, packed_task: bytes) -> None:
+        _prepare()
+        self.task: Task = pickle.loads(packed_task)
+        self.turn = Slice(SLICE_SECONDS, TURN_SECONDS, self.task.checkpoint)
 
-def unpack_and_execute(packed_task: bytes, table: Table | None) -> Delivery:
-    _prepare()
-    return execute(pickle.loads(packed_task), table)
+    def execute(self, table: Table | None) -> Delivery:
+        return execute(self.task, table, self.turn)
+
+    def beat(self, is_recalled: bool) -> Beat:
+        if is_recalled:
+            self.turn.end()
+        return Beat(self.turn.position(), psutil.Process().memory_info().rss / get_system_memory())
 
 
 @cache
@@ -29,3 +36,4 @@ def _prepare() -> None:
     # A cluster that others started may allow more, which would change a plug-in's last bits.
     threadpool_limits(1)
     collect_garbage_seldom()
+    use_own_home()

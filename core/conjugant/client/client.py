@@ -72,7 +72,7 @@ class Client(Queries):
         """
         record = self._post_spec(spec, {}, {"Idempotency-Key": uuid.uuid4().hex})
         if (sweep := Sweep(self._connection, record)).is_active and start:
-            self._connection.need_workers()
+            self._connection.need_workers(sweeps=[sweep.id])
         return sweep
 
     def dry_run(self, spec: Spec) -> Counts:

@@ -6,7 +6,7 @@ import json
 import os
 import time
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -31,7 +31,7 @@ OPTIONS = {"cursor", "order_by", *(name for each in QUESTIONS for name in each.m
 class LocalService(Protocol):
     def transport(self) -> httpx.BaseTransport: ...
 
-    def need_workers(self) -> None: ...
+    def need_workers(self, sweeps: Iterable[int], replays: Iterable[int]) -> None: ...
 
     def close(self) -> None: ...
 
@@ -62,9 +62,10 @@ class Connection:
             self._clients[process] = self._open()
         return self._clients[process]
 
-    def need_workers(self) -> None:
+    def need_workers(self, *, sweeps: Iterable[int] = (), replays: Iterable[int] = ()) -> None:
+        """A local service trains these, and nothing that it has not been asked for."""
         if self.local:
-            self.local.need_workers()
+            self.local.need_workers(sweeps, replays)
 
     def request(
         self,

@@ -20,6 +20,7 @@ from conjugant.results.records import (
     RunDetail,
     SweepRecord,
 )
+from conjugant.waiting import AwakeClock
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from conjugant.network.model import Model
 
 POLL_SECONDS = 0.1
+LONGEST_PAUSE = 2  # seconds between two polls
 HOPELESS_SECONDS = 20
 OUTAGE_SECONDS = 120  # how long a wait outlasts a server that is restarting
 
@@ -35,12 +37,12 @@ class _Patience:
     """Ends a wait whose obstacle will not pass, once a dispatcher has had time to come up."""
 
     def __init__(self, *hopeless: str) -> None:
-        self.hopeless, self.hopeful_at = hopeless, time.monotonic()
+        self.hopeless, self.clock, self.hopeful_at = hopeless, AwakeClock(LONGEST_PAUSE), 0.0
 
     def check(self, obstacle: str | None) -> None:
         if obstacle not in self.hopeless:
-            self.hopeful_at = time.monotonic()
-        elif time.monotonic() - self.hopeful_at > HOPELESS_SECONDS:
+            self.hopeful_at = self.clock.now()
+        elif self.clock.now() - self.hopeful_at > HOPELESS_SECONDS:
             raise Unavailable(f"it stays queued: {obstacle}")
 
 
@@ -135,12 +137,14 @@ class Sweep(Queries):
         patience = _Patience(NO_CODE) if self._connection.local else _Patience()
         with ProgressBar(self.refresh().record, shown=progress and self.is_active) as bar:
             while self.is_active:
-                self._connection.need_workers()
+                self._connection.need_workers(sweeps=[self.id])
                 patience.check(self.record.waiting_for)
                 if timeout is not None and time.monotonic() - started > timeout:
                     raise TimeoutError(f"{self!r} has not ended after {timeout:g} s")
                 # A long sweep is asked less often, which adds at most 2% to its time.
-                time.sleep(min(max(POLL_SECONDS / 4, (time.monotonic() - started) / 50), 2))
+                time.sleep(
+                    min(max(POLL_SECONDS / 4, (time.monotonic() - started) / 50), LONGEST_PAUSE)
+                )
                 try:
                     bar.show(self.refresh().record)
                     heard = time.monotonic()
@@ -197,7 +201,7 @@ class Run:
     def _await_replay(self) -> ReplayRecord:
         patience = _Patience(NO_CODE, NO_DISPATCHER)
         while True:
-            self._connection.need_workers()
+            self._connection.need_workers(replays=[self.id])
             replay = ReplayRecord(**self._connection.json("GET", f"{self._path}/replay"))
             if replay.status not in PENDING:
                 return replay

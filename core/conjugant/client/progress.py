@@ -3,7 +3,8 @@
 import sys
 from typing import Any, Self
 
-from conjugant.results.records import SweepRecord
+from conjugant.results.records import RunProgress, SweepRecord
+from conjugant.waiting import duration
 
 LOGGED_EVERY_SECONDS = 5  # where the bar cannot be redrawn in place
 
@@ -43,7 +44,13 @@ class ProgressBar:
             self.bar.n, self.bar.total = _done(sweep), sweep.work.total
         failed = f"{sweep.work.failed} failed" if sweep.work.failed else ""
         is_tuning = sweep.tuning and sweep.tuning.queued + sweep.tuning.running
-        self.say(sweep.waiting_for or failed or ("tuning" if is_tuning else ""))
+        notes = (failed, "tuning" if is_tuning else "", *map(_long_run, sweep.long_runs[:1]))
+        self.say(sweep.waiting_for or ", ".join(filter(None, notes)))
+
+
+def _long_run(run: RunProgress) -> str:
+    left = f", up to {duration(run.seconds_left)} left" if run.seconds_left else ""
+    return f"run {run.run_id} at epoch {run.epoch:,} of {run.max_epochs:,}{left}"
 
 
 def _done(sweep: SweepRecord) -> int:

@@ -24,6 +24,18 @@ class Counts(BaseModel):
     cancelled: int
 
 
+class RunProgress(BaseModel):
+    """Where a run stands that has begun and not ended."""
+
+    run_id: int
+    epoch: int
+    max_epochs: int
+    share: float = Field(description="What it has spent of its budget, from 0 to 1.")
+    seconds_left: float | None = Field(
+        description="Of training, unless it stops before its budget."
+    )
+
+
 class SweepRecord(BaseModel):
     id: int
     name: str
@@ -37,7 +49,10 @@ class SweepRecord(BaseModel):
     runs_per_second: float | None
     seconds_left: float | None
     waiting_for: str | None = Field(description="Why none of its queued runs can start.")
-    notice: str | None = Field(None, description="What an upgrade did to it.")
+    long_runs: list[RunProgress] = Field([], description="Up to 8, with those in training first.")
+    notice: str | None = Field(
+        None, description="What an upgrade did to it, or which other sweep trains its runs."
+    )
     spec: dict[str, Any]
 
     @property
@@ -80,6 +95,7 @@ class RunRecord(_RunMetrics):
 class RunDetail(RunRecord):
     platform: dict[str, str] | None = Field(description="The versions and machine that made it.")
     sweeps: list[int]
+    progress: RunProgress | None = None
 
 
 class ReplayRecord(BaseModel):

@@ -14,6 +14,7 @@ from conjugant.network.layers import layer_shapes
 from conjugant.spec.settings import MOST_RUN_BYTES, MOST_RUN_OPERATIONS, hidden_layers
 
 EPOCH_BYTES = 96  # of a curve while it is in training
+SCRATCH_BYTES = 2**15  # that the kernels take for each unit of the widest layer
 STEP_OPERATIONS = 100  # an optimizer's update of one weight takes as long as so many multiply-adds
 
 
@@ -61,6 +62,18 @@ class Size:
         """What a run on mini-batches needs beside that once an epoch, to score whole splits."""
         return 48 * self.patterns * self.layers[-1] if self.batch else 0
 
+    def peak_bytes(self, config: Mapping[str, Any]) -> int:
+        """A bound on all that one run holds while it trains."""
+        item = 4 if config["precision"] == "single" else 8
+        # The network has its own layout of the data, and mini-batches are drawn from another.
+        copies = (
+            self.patterns * (item * self.layers[0] + 16 * self.layers[-1]) * (1 + bool(self.batch))
+        )
+        # An optimizer's state is copied whenever it is shifted or some runs leave the block.
+        spare = 8 * self.optimizer_numbers + SCRATCH_BYTES * max(self.layers[1:])
+        own = self.working_bytes(config) + self.measuring_bytes + EPOCH_BYTES * config["max_epochs"]
+        return self.data_bytes + copies + spare + own
+
     def check(self, data: Data) -> None:
         """Refuse data that is not what its data set declared, which would train in silence."""
         inputs, outputs = self.layers[0], self.shape.outputs
@@ -104,9 +117,8 @@ def size_of(config: Mapping[str, Any], catalog: Catalog) -> Size:
 
 def check_size(config: Mapping[str, Any], size: Size) -> None:
     network = f"a {'-'.join(map(str, size.layers))} network on {size.patterns:,} patterns"
-    needed = size.data_bytes + size.working_bytes(config) + size.measuring_bytes
-    needed += EPOCH_BYTES * config["max_epochs"]
-    if 16 * size.optimizer_numbers > needed:
+    needed = size.peak_bytes(config)
+    if 32 * size.optimizer_numbers > needed:
         network += f" with {config['optimizer']['name']}"
     if needed > MOST_RUN_BYTES:
         raise InvalidInput(

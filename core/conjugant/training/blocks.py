@@ -1,8 +1,9 @@
 """From configurations and seeds to results."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice, pairwise
 
 import numpy as np
@@ -20,7 +21,7 @@ from conjugant.spec.config import Config
 from conjugant.spec.size import EPOCH_BYTES, Size, size_of
 from conjugant.training.batches import Batches
 from conjugant.training.epochs import Budget, Stepper
-from conjugant.training.loop import Ending, Stopping, train_block
+from conjugant.training.loop import Ending, Stopping, Training
 from conjugant.training.measuring import TrainedRun
 from conjugant.training.nearest_neighbour import nearest_neighbour
 from conjugant.training.network_objective import (
@@ -33,6 +34,7 @@ from conjugant.training.result import Result
 from conjugant.training.returned import one_a_run
 from conjugant.training.scoring import Architecture, Scorer
 from conjugant.training.seeding import WEIGHT_STREAM, data_seed, generator, seeded_data
+from conjugant.training.slices import Slice
 
 BLOCK_BYTES = 14 * 2**20  # of `Size`'s generous estimates; a block then stays in the outer cache
 SHARED_DATA_BYTES = 2**20  # larger data is never copied for each run of a block
@@ -52,6 +54,7 @@ _recent_data: LRUCache[Hashable, tuple[Data, int]] = LRUCache(
 class Run:
     config: Config
     seed: int
+    id: int = 0  # what a checkpoint knows it by
 
     @property
     def data_seed(self) -> int:
@@ -76,7 +79,7 @@ def data_for(run: Run, catalog: Catalog) -> Data:
     return _recent_data[key][0]
 
 
-@cached(LRUCache(10_000), key=lambda run, _catalog: data_key(run))
+@cached(LRUCache(10_000), key=lambda run, catalog: data_key(run))
 def _baseline(run: Run, catalog: Catalog) -> Baseline | None:
     return nearest_neighbour(data_for(run, catalog))
 
@@ -86,9 +89,26 @@ def initial_weights(run: Run, size: Size, catalog: Catalog) -> Array:
     return init.weights(generator(run.seed, WEIGHT_STREAM), size.layers)
 
 
-def train_runs(runs: Sequence[Run], catalog: Catalog) -> Iterator[tuple[int, Result]]:
-    """Train runs of one block key in blocks of bounded memory. Yields each with its position."""
-    size = size_of(runs[0].config, catalog)
+def train_runs(
+    runs: Sequence[Run], catalog: Catalog, turn: Slice | None = None
+) -> Iterator[tuple[int, Result]]:
+    """Train runs of one block key in blocks of bounded memory. Yields each with its position.
+
+    Within a slice, some may be left in its checkpoint, and some not be begun.
+    """
+    size, turn = size_of(runs[0].config, catalog), turn or Slice()
+    baseline = partial(_baseline, catalog=catalog) if size.shape.test else None
+    for positions in _blocks(runs, size):
+        block = [runs[position] for position in positions]
+        data = [data_for(run, catalog) for run in block]
+        weights = np.array([initial_weights(run, size, catalog) for run in block])
+        for row, result in train_together(block, data, weights, size, catalog, baseline, turn):
+            yield positions[row], result
+        if not turn.takes_more:
+            return
+
+
+def _blocks(runs: Sequence[Run], size: Size) -> Iterator[list[int]]:
     data_bytes = size.data_bytes // (SELDOM if size.batch else 1)
     shares_data = data_bytes > SHARED_DATA_BYTES
     run_bytes = size.working_bytes(runs[0].config) + (0 if shares_data else data_bytes)
@@ -99,13 +119,7 @@ def train_runs(runs: Sequence[Run], catalog: Catalog) -> Iterator[tuple[int, Res
     for group in groups.values():
         blocks = min(len(group), -(-len(group) * run_bytes // BLOCK_BYTES))
         for start, stop in pairwise(len(group) * each // blocks for each in range(blocks + 1)):
-            positions = group[start:stop]
-            block = [runs[position] for position in positions]
-            data = [data_for(run, catalog) for run in block]
-            weights = np.array([initial_weights(run, size, catalog) for run in block])
-            baselines = [_baseline(run, catalog) for run in block] if size.shape.test else None
-            results = train_together(block, data, weights, size, catalog, baselines)
-            yield from zip(positions, results, strict=True)
+            yield group[start:stop]
 
 
 def assemble(runs: Sequence[Run], data: Sequence[Data], size: Size, catalog: Catalog) -> Stepper:
@@ -137,9 +151,10 @@ def train_together(
     weights: Array,
     size: Size,
     catalog: Catalog,
-    baselines: Sequence[Baseline | None] | None = None,
-) -> list[Result]:
-    """Train one block, with data and a row of weights for each run."""
+    baseline: Callable[[Run], Baseline | None] | None = None,
+    turn: Slice | None = None,
+) -> list[tuple[int, Result]]:
+    """Train one block, with data and a row of weights for each run. Gives each with its row."""
     first = runs[0].config
     by_rate = first["best_epoch_by"] == "rate" and size.shape.classified
     stopping = Stopping(first["stop"], first["patience"], by_rate)
@@ -147,11 +162,17 @@ def train_together(
     with np.errstate(all="ignore"):
         np.setbufsize(BUFFERED_ITEMS)  # until the end of this `with`
         stepper = assemble(runs, data, size, catalog)
-        endings = sorted(train_block(stepper, weights, stopping), key=lambda ending: ending.index)
+        training, ids = Training(stepper, stopping), [run.id for run in runs]
+        endings = {each.index: each for each in (turn or Slice()).train(training, weights, ids)}
         train = stepper.measured.train
         return [
-            _result(ending, first, each, size, train, baselines[at] if baselines else None)
-            for at, (ending, each) in enumerate(zip(endings, data, strict=True))
+            (
+                row,
+                _result(
+                    ending, first, data[row], size, train, baseline(runs[row]) if baseline else None
+                ),
+            )
+            for row, ending in sorted(endings.items())
         ]
 
 

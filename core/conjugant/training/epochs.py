@@ -2,10 +2,12 @@
 
 from copy import copy
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from conjugant.arrays import Array, Column, Mask, Survivors, dense, each_array, fused, some
+from conjugant.losses.base import Loss
 from conjugant.optimizers.base import Optimizer
 from conjugant.optimizers.objective import Point
 from conjugant.optimizers.schedules import Constant, Schedule
@@ -38,6 +40,27 @@ class Stepper:
     def most_work(self) -> int | None:
         """The budget of evaluations, in patterns gone through."""
         return self.budget.evaluations and self.budget.evaluations * self.measured.network.patterns
+
+    @property
+    def methods(self) -> tuple[Optimizer, Loss, Schedule]:
+        return self.optimizer, self.objective.loss, self.schedule
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "methods": list(map(vars, self.methods)),
+            "starting": self.starting,
+            "objective": self.objective.state(),
+            "orders": self.batches and self.batches.generators,
+        }
+
+    def restore(self, state: dict[str, Any], rows: list[int]) -> None:
+        """The arrays of `state` have been cut down to these `rows`, and its generators not."""
+        for method, saved in zip(self.methods, state["methods"], strict=True):
+            method.__dict__ = saved
+        self.starting = state["starting"]
+        self.objective.restore(state["objective"], rows, repeat_pass=not self.batches)
+        if self.batches:
+            self.batches.generators = [state["orders"][row] for row in rows]
 
     def start(self, weights: Array) -> Point:
         here = self.measured.evaluate(weights)
@@ -73,7 +96,7 @@ class Stepper:
         return trial, refused
 
     def keep(self, survivors: Survivors) -> None:
-        for method in (self.optimizer, self.objective.loss, self.schedule):
+        for method in self.methods:
             check_state(method, len(self.starting))
             method.keep_rows(survivors.rows)
         self.starting = self.starting[survivors.rows]

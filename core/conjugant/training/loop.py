@@ -1,13 +1,26 @@
 """The one loop that owns stopping, curves and counting, for every optimizer."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
+from itertools import count
+from typing import Any
 
 import numpy as np
 
-from conjugant.arrays import Array, Column, Mask, PerRun, Survivors, dot, fused, some, total
+from conjugant.arrays import (
+    Array,
+    Column,
+    Mask,
+    PerRun,
+    Survivors,
+    dot,
+    each_array,
+    fused,
+    some,
+    total,
+)
 from conjugant.compiled.clock import WORK_CLOCK
 from conjugant.optimizers.objective import Point
 from conjugant.results.curves import COLUMNS
@@ -82,6 +95,8 @@ class History:
 
     def file(self, index: Array) -> None:
         """Move the recent measures, which are of the runs in `index`, into the table."""
+        if not self.recent:
+            return
         start, self.length = self.length, self.length + len(self.recent)
         if self.length > self.table.shape[1]:
             room = np.empty((len(self.table), self.length, len(COLUMNS)))
@@ -91,55 +106,117 @@ class History:
         self.recent = []
 
 
-def train_block(stepper: Stepper, weights: Array, stopping: Stopping) -> Iterator[Ending]:
-    """Advance all runs in lock step, and hand out each as it ends."""
-    clock, seconds = WORK_CLOCK.now(), 0.0
-    progress, history = Progress(weights), History(len(weights))
-    loss, validated = stepper.measured.loss, stepper.measured.validation is not None
-    scales, here = _curve_scales(stepper.measured), stepper.start(weights)
+class Training:
+    """A block's runs, which advance in lock step. Between two epochs, `state` holds all of them."""
 
-    for epoch in range(stepper.budget.epochs + 1):
-        here.measures[:, EVALUATIONS, None] = stepper.objective.work
-        history.recent.append(here.measures)
-        if validated:
-            progress.validate(epoch, here, stopping.best_by_rate)
+    here: Point
+    progress: Progress
+    history: History
 
-        if reasons := _reasons_to_end(epoch, here, progress, stopping, stepper):
-            ended = reduce(operator.or_, reasons.values())
-            # The block's time is shared evenly by the runs that were in it.
-            seconds += (WORK_CLOCK.now() - clock) / len(ended)
-            history.file(progress.index)
-            for row in np.flatnonzero(ended):
-                index = int(progress.index[row])
-                yield Ending(
-                    index,
-                    next(outcome for outcome, reached in reasons.items() if reached[row]),
-                    (history.table[index, : epoch + 1] / scales).T.copy(),
-                    (progress.best_weights if validated else here.weights)[row].copy(),
-                    int(progress.best_epoch[row]) if validated else None,
-                    seconds,
-                )
-            if ended.all():
-                return
-            clock, survivors = WORK_CLOCK.now(), Survivors(ended)
-            stepper.keep(survivors)
-            for part in (here, progress):
-                part.keep_rows(survivors.rows)
-        elif len(history.recent) == FILED_EVERY:
-            history.file(progress.index)
+    def __init__(self, stepper: Stepper, stopping: Stopping) -> None:
+        self.stepper, self.stopping = stepper, stopping
+        self.epoch, self.has_ended = 0, False  # `here` is this epoch's point, not yet recorded
+        self.seconds = 0.0  # of each run that is left
 
-        changed = loss.adapt(epoch, here.measures[:, LARGEST_ERROR, None, None])
-        if changed is not False and some(changed := marks(changed, len(here.value), loss, "adapt")):
-            changed = np.broadcast_to(changed, len(here.value))
-            here = stepper.restart(here, changed)
-            progress.idle_epochs[changed] = 0
-        trial, refused = stepper.epoch(here)
-        progress.idle_epochs, progress.runaway = _inspect(
-            trial.weights, here.weights, refused, progress.idle_epochs
+    def start(self, weights: Array) -> None:
+        clock = WORK_CLOCK.now()
+        self.progress, self.history = Progress(weights), History(len(weights))
+        self.here = self.stepper.start(weights)
+        self.seconds = (WORK_CLOCK.now() - clock) / len(weights)
+
+    @property
+    def share(self) -> float:
+        """What the runs have spent of their budget, taking the one that has most left."""
+        stepper = self.stepper
+        work = stepper.objective.work.min() / stepper.most_work if stepper.most_work else 0
+        return min(max(self.epoch / max(stepper.budget.epochs, 1), float(work)), 1)
+
+    def state(self) -> dict[str, Any]:
+        history, index = self.history, self.progress.index
+        history.file(index)
+        return {
+            "epoch": self.epoch,
+            "seconds": self.seconds,
+            "here": vars(self.here),
+            "progress": vars(self.progress),
+            "history": history.table[index, : history.length],
+            "stepper": self.stepper.state(),
+        }
+
+    def restore(self, state: dict[str, Any], rows: list[int]) -> None:
+        """Go on from these rows of a state, one for each run of this block."""
+        if rows != list(range(len(state["history"]))):
+            state = each_array(lambda array: array[rows], state)
+        self.epoch, self.seconds, self.here = (
+            state["epoch"],
+            state["seconds"],
+            Point(**state["here"]),
         )
-        if some(refused):
-            trial.take_rows(here, refused)
-        here = trial
+        self.progress, self.history = Progress(self.here.weights), History(len(rows))
+        vars(self.progress).update(state["progress"], index=self.progress.index)
+        self.history.table, self.history.length = state["history"], self.epoch
+        self.stepper.restore(state["stepper"], rows)
+
+    def epochs(self, is_time_up: Callable[[], bool]) -> Iterator[Ending]:
+        """Hand out each run as it ends, until all have, or the time is up after an epoch."""
+        stepper, stopping, progress, history = (
+            self.stepper,
+            self.stopping,
+            self.progress,
+            self.history,
+        )
+        loss, validated = stepper.measured.loss, stepper.measured.validation is not None
+        clock, scales, here = WORK_CLOCK.now(), _curve_scales(stepper.measured), self.here
+
+        for epoch in count(self.epoch):
+            here.measures[:, EVALUATIONS, None] = stepper.objective.work
+            history.recent.append(here.measures)
+            if validated:
+                progress.validate(epoch, here, stopping.best_by_rate)
+
+            if reasons := _reasons_to_end(epoch, here, progress, stopping, stepper):
+                ended = reduce(operator.or_, reasons.values())
+                # The block's time is shared evenly by the runs that were in it.
+                self.seconds += (WORK_CLOCK.now() - clock) / len(ended)
+                history.file(progress.index)
+                for row in np.flatnonzero(ended):
+                    index = int(progress.index[row])
+                    yield Ending(
+                        index,
+                        next(outcome for outcome, reached in reasons.items() if reached[row]),
+                        (history.table[index, : epoch + 1] / scales).T.copy(),
+                        (progress.best_weights if validated else here.weights)[row].copy(),
+                        int(progress.best_epoch[row]) if validated else None,
+                        self.seconds,
+                    )
+                if ended.all():
+                    self.has_ended = True
+                    return
+                clock, survivors = WORK_CLOCK.now(), Survivors(ended)
+                stepper.keep(survivors)
+                for part in (here, progress):
+                    part.keep_rows(survivors.rows)
+            elif len(history.recent) == FILED_EVERY:
+                history.file(progress.index)
+
+            changed = loss.adapt(epoch, here.measures[:, LARGEST_ERROR, None, None])
+            if changed is not False and some(
+                changed := marks(changed, len(here.value), loss, "adapt")
+            ):
+                changed = np.broadcast_to(changed, len(here.value))
+                here = stepper.restart(here, changed)
+                progress.idle_epochs[changed] = 0
+            trial, refused = stepper.epoch(here)
+            progress.idle_epochs, progress.runaway = _inspect(
+                trial.weights, here.weights, refused, progress.idle_epochs
+            )
+            if some(refused):
+                trial.take_rows(here, refused)
+            self.here = here = trial
+            self.epoch = epoch + 1
+            if is_time_up():
+                self.seconds += (WORK_CLOCK.now() - clock) / len(here.value)
+                return
 
 
 def _curve_scales(objective: NetworkObjective) -> Array:

@@ -1,6 +1,7 @@
 """A loss on a block of networks, as the objective that optimizers see."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,21 @@ class NetworkObjective:
             self.weights, self.derivative = self.weights[rows], self.derivative[rows]
             self.paid_at = self.paid_at[rows]
             self.fit.keep(survivors)
+
+    def state(self) -> dict[str, Any]:
+        kept = {name: getattr(self, name) for name in ("step", "work", "weights", "paid_at")}
+        drawing = self.generators and [self.generators[index] for index in self.index.tolist()]
+        return kept | {"generators": drawing}
+
+    def restore(self, state: dict[str, Any], rows: list[int], repeat_pass: bool) -> None:
+        """The last pass is quicker to repeat than to save, and leaves the loss as it finds it."""
+        if repeat_pass:
+            loss, self.loss = self.loss, deepcopy(self.loss)
+            self.evaluate(state["weights"])
+            self.loss = loss
+        self.step, self.work, self.paid_at = state["step"], state["work"], state["paid_at"]
+        if generators := state["generators"]:
+            self.generators = {index: generators[row] for index, row in enumerate(rows)}
 
     def evaluate(self, weights: Array, needed: Mask | bool = True) -> Point:
         self.weights, runs, loss = dense(weights), len(weights), self.loss

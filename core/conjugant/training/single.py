@@ -89,7 +89,7 @@ def train(
         flat = np.concatenate([layer.ravel() for layer in weights])
     else:
         raise InvalidInput(f"should have shapes {layer_shapes(cell.size.layers)}", "weights")
-    [result] = train_together([run], [data], flat[None], cell.size, catalog)
+    [(_, result)] = train_together([run], [data], flat[None], cell.size, catalog)
     return replace(result, model=replace(result.model, flat=np.ndim(targets) == 1))
 
 

@@ -4,6 +4,7 @@ import functools
 import gc
 import inspect
 import re
+import signal
 from collections.abc import Callable
 from enum import IntEnum
 from pathlib import Path
@@ -67,6 +68,7 @@ def client_command(
             gc.set_threshold(100_000)
             from conjugant.client.client import Client
 
+            _interrupt_on(signal.SIGHUP, signal.SIGTERM)
             with Client(**{key: options.pop(key) for key in where}) as client:
                 function(client, **options)
 
@@ -81,6 +83,19 @@ def client_command(
         return function
 
     return add
+
+
+def _interrupt_on(*signals: signal.Signals) -> None:
+    """Take a closed terminal or a `kill` as Ctrl-C, once, unless told to ignore it by `nohup`."""
+
+    def interrupt(*_: object) -> None:
+        for each in signals:
+            signal.signal(each, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for each in signals:
+        if signal.getsignal(each) == signal.SIG_DFL:
+            signal.signal(each, interrupt)
 
 
 def query_of(words: list[str] | None, **options: Any) -> dict[str, Any]:

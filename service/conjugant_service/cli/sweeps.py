@@ -63,8 +63,9 @@ def follow(client: "Client", sweep: "Sweep", others: Sequence["Sweep"] = ()) -> 
     try:
         sweep.wait()
     except KeyboardInterrupt:
-        for each in dict.fromkeys((sweep, *others)):
-            if client.is_local and each.pause().state == "paused":
+        # All are paused before anything is said, since the terminal may be gone.
+        for each in [s.pause() if client.is_local else s for s in dict.fromkeys((sweep, *others))]:
+            if each.state == "paused":
                 remark(f"sweep {each.id} is paused; the same command goes on where it stopped")
             elif each.is_active:
                 remark(f"sweep {each.id} goes on; `conjugant watch {each.id}` follows it")
@@ -176,7 +177,7 @@ def _control(action: str) -> Callable[..., None]:
 
 
 for _action, _about in {
-    "pause": "Start no more of a sweep's runs.",
+    "pause": "Free a sweep's cores. Runs that have begun are saved.",
     "resume": "Go on with a paused or cancelled sweep.",
     "cancel": "Stop a sweep. Its finished runs are kept.",
     "retry": "Queue a sweep's failed runs again.",

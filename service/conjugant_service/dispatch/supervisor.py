@@ -5,13 +5,14 @@ import logging
 import os
 import subprocess
 import sys
-import tempfile
 import threading
 import time
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from conjugant_service.dispatch.folders import private_folder
 from conjugant_service.dispatch.processes import kill_session
 from conjugant_service.settings import Settings
 from conjugant_workers.addresses import NodePlan
@@ -19,20 +20,31 @@ from conjugant_workers.environment import Role, ray_environment
 
 log = logging.getLogger(__name__)
 
-STOP_SECONDS = 5
+STOP_SECONDS = 6
 STEADY_SECONDS = 30  # a process that ends sooner counts as failing to start
-LONGEST_TEMP_PATH = 24  # Ray's sockets lie below it, and their paths may have about 100 bytes
+REFUSED_SECONDS = 20  # between attempts to join a cluster that does not let it in
+REFUSED_CODE = 3
 
 
-def short_temp_root() -> str:
-    return tempfile.gettempdir() if len(tempfile.gettempdir()) <= LONGEST_TEMP_PATH else "/tmp"
+@dataclass
+class Asked:
+    """The sweeps, and the runs to replay, that a local client has asked for."""
+
+    sweeps: set[int] = field(default_factory=set)
+    replays: set[int] = field(default_factory=set)
+
+    def add(self, sweeps: Iterable[int], replays: Iterable[int]) -> None:
+        # New sets, since another thread may be reading the old ones.
+        self.sweeps, self.replays = self.sweeps.union(sweeps), self.replays.union(replays)
 
 
 class Supervisor:
     """Of a dispatcher with these settings, or of the Ray node of this plan."""
 
-    def __init__(self, job: Settings | NodePlan, log_level: int = logging.INFO) -> None:
-        self.job, self.log_level = job, log_level
+    def __init__(
+        self, job: Settings | NodePlan, log_level: int = logging.INFO, asked: Asked | None = None
+    ) -> None:
+        self.job, self.log_level, self.asked = job, log_level, asked
         self.role: Role = "node"
         if isinstance(job, Settings):
             self.role = "driver" if job.ray_address else "embedded"
@@ -72,13 +84,12 @@ class Supervisor:
                 self._stopping.wait(min(self.quick_failures / 2, 5))
 
     def _run_process(self) -> None:
-        root = short_temp_root()
-        with tempfile.TemporaryDirectory(None, "cj", root, ignore_cleanup_errors=True) as folder:
+        with private_folder() as folder:
             inherited = {k: v for k, v in os.environ.items() if not k.startswith("CONJUGANT_")}
             process = subprocess.Popen(
                 # -P keeps the user's own folder from shadowing the modules that it imports.
                 [sys.executable, "-P", "-m", "conjugant_service.dispatch"],
-                env=inherited | ray_environment(Path(folder), self.role),
+                env=inherited | ray_environment(folder, self.role),
                 cwd=self.working_folder,
                 stdin=subprocess.PIPE,
                 stdout=2,  # stdout is for data
@@ -88,19 +99,28 @@ class Supervisor:
             assert process.stdin is not None
             with suppress(BrokenPipeError), process.stdin as orders:
                 orders.write(self._orders(folder))
-                while process.poll() is None and not self._stopping.wait(0.1):
-                    pass
+                told = Asked()
+                while process.poll() is None and not self._stopping.wait(0.02):
+                    if self.asked and self.asked != told:
+                        told = replace(self.asked)
+                        orders.write(_line([list(told.sweeps), list(told.replays)]))
             with suppress(subprocess.TimeoutExpired):
                 process.wait(STOP_SECONDS)
             kill_session(process.pid)
-            process.wait()
+        if process.wait() == REFUSED_CODE:
+            self._stopping.wait(REFUSED_SECONDS)
 
-    def _orders(self, folder: str) -> bytes:
+    def _orders(self, folder: Path) -> bytes:
         """Sent through a pipe, since other users can read a command line."""
-        orders: dict[str, object] = {"folder": folder, "log_level": self.log_level}
+        orders: dict[str, object] = {"folder": str(folder), "log_level": self.log_level}
+        orders["is_local"] = self.asked is not None
         if isinstance(self.job, NodePlan):
             orders["node"] = asdict(self.job)
         else:
             database = {"database": self.job.database.get_secret_value()}
             orders["settings"] = self.job.model_dump(mode="json", exclude={"token"}) | database
-        return json.dumps(orders).encode() + b"\n"
+        return _line(orders)
+
+
+def _line(message: object) -> bytes:
+    return json.dumps(message).encode() + b"\n"

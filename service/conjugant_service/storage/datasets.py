@@ -16,6 +16,7 @@ from conjugant.tables.table import Table
 from conjugant.text import is_mark, is_plain
 from conjugant_service.storage.database import AnyRow, Database
 from conjugant_service.storage.schema import (
+    PART_BYTES,
     cells,
     configs,
     datasets,
@@ -23,8 +24,6 @@ from conjugant_service.storage.schema import (
     table_parts,
     timestamp,
 )
-
-PART_BYTES = 16 * 2**20
 
 
 def check_name(name: str, catalog: Catalog) -> None:

@@ -5,7 +5,7 @@ from collections import Counter
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
 
 from conjugant.results.records import PENDING
-from conjugant_service.storage import datasets
+from conjugant_service.storage import checkpoints, datasets
 from conjugant_service.storage.database import Database, DiskFull, among
 from conjugant_service.storage.schema import (
     TRIAL_COUNTS,
@@ -43,6 +43,7 @@ def _delete_whole(database: Database, sweep_id: int) -> None:
             connection.execute(delete(table).where(table.c.sweep_id == sweep_id))
         connection.execute(delete(sweeps).where(sweeps.c.id == sweep_id))
         datasets.remove_unused_tables(connection)
+        checkpoints.remove_unused(connection)
 
 
 def _delete_runs(connection: Connection, sweep_id: int, which: ColumnElement[bool]) -> None:

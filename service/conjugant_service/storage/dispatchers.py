@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, select, update
@@ -9,10 +10,20 @@ from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, se
 from conjugant.results.records import NO_CODE, NO_DISPATCHER
 from conjugant.spec.identity import generation
 from conjugant_service.storage.database import AnyRow, Database, among, disk_is_full
-from conjugant_service.storage.schema import dispatchers, lanes, replays, runs, sweep_runs
+from conjugant_service.storage.schema import dispatchers, lanes, ledger, replays, runs, sweep_runs
 from conjugant_service.storage.statuses import move
 
 SILENCE_SECONDS = 10  # after which readers take a dispatcher for dead
+LONGEST_BEAT_SECONDS = 3  # of a longer gap between two beats, the rest is downtime
+
+
+@dataclass(frozen=True)
+class Remit:
+    """What a dispatcher may train. A local command's is what it was asked for; None is all."""
+
+    plugins: Sequence[str]  # their versions
+    sweeps: Sequence[int] | None = None
+    replays: Sequence[int] | None = None
 
 
 def can_run(plugins: Sequence[str]) -> ColumnElement[bool]:
@@ -33,9 +44,15 @@ def _now(connection: Connection) -> float:
     return connection.execute(select(func.date_part("epoch", func.clock_timestamp()))).scalar_one()
 
 
-def register(database: Database, plugins: Sequence[str]) -> int:
+def uptime(connection: Connection) -> float:
+    """A clock that runs only while some dispatcher can work, for sweeps' rates."""
+    row = connection.execute(select(ledger.c.uptime, ledger.c.uptime_at)).one()
+    return row.uptime + min(max(_now(connection) - row.uptime_at, 0), LONGEST_BEAT_SECONDS)
+
+
+def register(database: Database, remit: Remit, problem: str | None = None) -> int:
     with database.write() as connection:
-        row = {"heartbeat": _now(connection), "cpus": 0, "plugins": list(plugins)}
+        row = {"heartbeat": _now(connection), "cpus": 0, "problem": problem} | vars(remit)
         return connection.execute(insert(dispatchers).returning(dispatchers.c.id), row).scalar_one()
 
 
@@ -45,8 +62,9 @@ def beat(
     """Renew the lease, requeue the work of silent dispatchers, and return the runs still held."""
     with database.write() as connection:
         now = _now(connection)
-        silent = select(dispatchers.c.id).where(dispatchers.c.heartbeat < now - lease_seconds)
-        silent_ids = connection.scalars(silent).all()
+        silent_ids = _silent(connection, lease_seconds)
+        if not state["problem"]:
+            connection.execute(update(ledger).values(uptime=uptime(connection), uptime_at=now))
         own = update(dispatchers).where(dispatchers.c.id == dispatcher_id)
         if not connection.execute(own.values(heartbeat=now, **state)).rowcount:
             connection.execute(insert(dispatchers).values(id=dispatcher_id, heartbeat=now, **state))
@@ -57,6 +75,25 @@ def beat(
         leased = select(runs.c.id).where(runs.c.dispatcher_id == dispatcher_id)
         replayed = select(replays.c.run_id).where(replays.c.dispatcher_id == dispatcher_id)
         return set(connection.scalars(leased.union_all(replayed)))
+
+
+def _silent(connection: Connection, lease_seconds: float) -> Sequence[int]:
+    too_old = dispatchers.c.heartbeat < _now(connection) - lease_seconds
+    return connection.scalars(select(dispatchers.c.id).where(too_old)).all()
+
+
+def expire(database: Database, lease_seconds: float, deadline: float) -> None:
+    """Requeue the work of silent dispatchers where no other is there to do it.
+
+    Past the `deadline`, whatever held this call up may have kept them from beating too.
+    """
+    with database.read() as connection:
+        if not _silent(connection, lease_seconds):
+            return
+    with database.write() as connection:
+        if time.time() < deadline:
+            for dispatcher_id in _silent(connection, lease_seconds):
+                _forget(connection, dispatcher_id)
 
 
 def retire(database: Database, dispatcher_id: int) -> None:
@@ -86,31 +123,38 @@ def _forget(connection: Connection, dispatcher_id: int) -> None:
     connection.execute(delete(dispatchers).where(dispatchers.c.id == dispatcher_id))
 
 
-def _alive(connection: Connection) -> Sequence[AnyRow]:
+def alive(connection: Connection) -> Sequence[AnyRow]:
     recent = dispatchers.c.heartbeat > _now(connection) - SILENCE_SECONDS
     return connection.execute(select(dispatchers).where(recent)).all()
 
 
-def obstacle(connection: Connection, work: ColumnElement[bool] | None = None) -> str | None:
-    """Why no work, or none in the lanes that `work` picks, can be done now."""
+def obstacle(
+    connection: Connection, sweep_id: int | None = None, replay_id: int | None = None
+) -> str | None:
+    """Why this sweep or replay, or else newly submitted work, cannot be trained now."""
     if disk_is_full(connection):
         return "the database's disk is full; work goes on once there is room"
-    alive = _alive(connection)
-    if not alive:
+    willing = [
+        each
+        for each in alive(connection)
+        if each.sweeps is None or sweep_id in each.sweeps or replay_id in each.replays
+    ]
+    if not willing:
         return NO_DISPATCHER
-    if all(each.problem for each in alive):
-        return str(alive[-1].problem)
-    if work is None:
+    if all(each.problem for each in willing):
+        return str(willing[-1].problem)
+    if replay_id is not None:
+        work = lanes_of(replay_id)
+    elif sweep_id is not None:
+        work = (lanes.c.sweep_id == sweep_id) & lanes.c.next_run_id.is_not(None)
+    else:
         return None
-    lacked = (~can_run(each.plugins) for each in alive)
-    stuck = select(lanes.c.lane).where(work, *lacked)
-    if connection.scalar(stuck.limit(1)) is not None:
-        return NO_CODE
-    return None
+    stuck = select(lanes.c.lane).where(work, *(~can_run(each.plugins) for each in willing))
+    return None if connection.scalar(stuck.limit(1)) is None else NO_CODE
 
 
 def readiness(database: Database) -> dict[str, Any]:
     with database.read() as connection:
-        alive = _alive(connection)
-        cpus = sum(each.cpus for each in alive)
-        return {"dispatchers": len(alive), "cpus": cpus, "problem": obstacle(connection)}
+        living = alive(connection)
+        cpus = sum(each.cpus for each in living)
+        return {"dispatchers": len(living), "cpus": cpus, "problem": obstacle(connection)}

@@ -32,7 +32,7 @@ from conjugant_service.storage.schema import (
     sweep_runs,
     sweeps,
 )
-from conjugant_service.storage.statuses import move
+from conjugant_service.storage.statuses import revive
 
 WORTH_ANALYSING = 2000  # new runs, after which Postgres's planner needs fresh statistics
 
@@ -69,7 +69,7 @@ def recount(connection: Connection, sweep_id: int, first_new_lane: int | None = 
     )
     if ended := {status for _, status, _ in found} & {"failed", "cancelled"}:
         again = runs.c.id.in_(select(sweep_runs.c.run_id).where(new).correlate(None))
-        move(connection, again & runs.c.status.in_(ended), "queued", strikes=None, message=None)
+        revive(connection, sweep_id, again & runs.c.status.in_(ended))
 
 
 def analyse(connection: Connection, new_runs: int) -> None:

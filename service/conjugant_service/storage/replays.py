@@ -11,7 +11,7 @@ from conjugant.results import curves as codec
 from conjugant.results.records import PENDING
 from conjugant.spec.config import missing_code, plugin_code
 from conjugant_service.storage.database import Database
-from conjugant_service.storage.dispatchers import lanes_of, obstacle
+from conjugant_service.storage.dispatchers import obstacle
 from conjugant_service.storage.runs import finished_run, platform_of
 from conjugant_service.storage.schema import curves, replays, runs, weights
 from conjugant_service.storage.statuses import MOST_STRIKES
@@ -53,7 +53,7 @@ def _view(connection: Connection, run_id: int) -> dict[str, Any] | None:
         return None
     shown = {name: getattr(row, name) for name in ("run_id", "status", "matches", "message")}
     shown["waiting_for"] = (
-        obstacle(connection, lanes_of(run_id)) if row.status == "queued" else None
+        obstacle(connection, replay_id=run_id) if row.status == "queued" else None
     )
     return shown | {"platform": platform_of(connection, row.platform_id)}
 
@@ -64,10 +64,11 @@ def record(
     run_id: int,
     delivery: Delivery,
     platform_id: int | None,
-) -> None:
+) -> bool:
+    """Says whether the dispatcher still held it."""
     held = (replays.c.run_id == run_id) & (replays.c.dispatcher_id == dispatcher_id)
     if (strikes := connection.scalar(select(replays.c.strikes).where(held))) is None:
-        return
+        return False
     values: dict[str, Any]
     if delivery.reports:
         [report] = delivery.reports
@@ -79,11 +80,12 @@ def record(
             connection.execute(insert(weights).values(run_id=run_id, content=report.model))
     else:
         message = delivery.failures.get(run_id, delivery.lost)
-        strikes += message is not None
+        strikes = 0 if delivery.checkpoint else strikes + (message is not None)
         status = "failed" if strikes >= MOST_STRIKES else "queued"
         values = {"status": status, "strikes": strikes, "message": message}
     ended = {"dispatcher_id": None, "platform_id": platform_id}
     connection.execute(update(replays).where(held).values(values | ended))
+    return True
 
 
 def _cause(connection: Connection, run_id: int, platform: dict[str, str]) -> str:

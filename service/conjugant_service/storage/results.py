@@ -8,7 +8,7 @@ from functools import cache, partial
 
 from sqlalchemy import ColumnElement, Connection, insert, select
 
-from conjugant_service.storage import replays, tuning
+from conjugant_service.storage import checkpoints, replays, tuning
 from conjugant_service.storage.bulk import insert_rows, update_rows, with_ids
 from conjugant_service.storage.database import Database, among
 from conjugant_service.storage.leases import UPDATE_LANE, Lease
@@ -32,20 +32,40 @@ def store(
             description = json.dumps(delivery.platform, sort_keys=True)
             platform_id = platform_ids(description) if delivery.reports else None
             if lease.lane is None:
-                [run_id] = lease.runs
-                replays.record(connection, dispatcher_id, run_id, delivery, platform_id)
+                _record_replay(connection, dispatcher_id, lease, delivery, platform_id)
                 continue
             own = held.intersection(lease.runs)
             held -= own
             if reports := [report for report in delivery.reports if report.run_id in own]:
                 finished[platform_id] += reports
-                speeds[lease.lane] = delivery.seconds / len(lease.runs)
+            if own and not lease.checkpoint and (trained := _runs_trained(delivery)):
+                speeds[lease.lane] = delivery.seconds / trained
             _take_back_unfinished(connection, own, delivery)
         for platform_id, reports in finished.items():
             _finish(connection, reports, platform_id)
         if speeds:
             _note_speeds(connection, speeds)
+        if any(lease.checkpoint for lease, _ in deliveries):
+            checkpoints.remove_unused(connection)
         tuning.advance(connection)
+
+
+def _record_replay(
+    connection: Connection,
+    dispatcher_id: int,
+    lease: Lease,
+    delivery: Delivery,
+    platform_id: int | None,
+) -> None:
+    [run_id] = lease.runs
+    is_held = replays.record(connection, dispatcher_id, run_id, delivery, platform_id)
+    if is_held and delivery.checkpoint:
+        checkpoints.save(connection, delivery.checkpoint, [run_id])
+
+
+def _runs_trained(delivery: Delivery) -> float:
+    at = delivery.checkpoint and delivery.checkpoint.position
+    return len(delivery.reports) + (len(at.run_ids) * at.share if at else 0)
 
 
 def _take_back_unfinished(connection: Connection, held: set[int], delivery: Delivery) -> None:
@@ -54,11 +74,16 @@ def _take_back_unfinished(connection: Connection, held: set[int], delivery: Deli
         failures[delivery.failures[run_id]].append(run_id)
     for message, ids in failures.items():
         strike(connection, _running(ids), message)
-    if not delivery.reports and not delivery.failures:
-        if delivery.lost:
-            move_lost(connection, _running(held), delivery.lost)
-        else:
-            move(connection, _running(held), "queued")
+    if not (left := held.difference(delivery.failures, (r.run_id for r in delivery.reports))):
+        return
+    if delivery.lost:
+        move_lost(connection, _running(left), delivery.lost)
+    elif delivery.checkpoint:
+        checkpoints.save(connection, delivery.checkpoint, left)
+        # Strikes count attempts in a row that got nowhere, or a run of weeks would collect three.
+        advanced = left.intersection(delivery.checkpoint.position.run_ids)
+        move(connection, _running(advanced), "queued", strikes=None)
+    move(connection, _running(left), "queued")
 
 
 def _running(ids: Iterable[int]) -> ColumnElement[bool]:

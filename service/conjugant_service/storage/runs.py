@@ -19,6 +19,7 @@ from conjugant.spec.config import Config, flatten
 from conjugant.spec.ranges import Range
 from conjugant.statistics import COLUMNS, RunTable
 from conjugant.statistics.table import ROWS_AT_ONCE, Search, Settings
+from conjugant_service.storage import checkpoints
 from conjugant_service.storage.database import AnyRow, Database, among
 from conjugant_service.storage.filters import RUN_FIELDS, Filters, RunSelection
 from conjugant_service.storage.schema import (
@@ -85,7 +86,7 @@ def finished_run(connection: Connection, run_id: int) -> dict[str, Any]:
 
 def get(database: Database, run_id: int) -> dict[str, Any]:
     with database.read() as connection:
-        return _run(connection, run_id)
+        return _run(connection, run_id) | {"progress": checkpoints.of_run(connection, run_id)}
 
 
 def curve(database: Database, run_id: int) -> codec.Curve:

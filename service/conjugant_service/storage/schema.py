@@ -29,6 +29,7 @@ from conjugant.results.metrics import METRICS, Metric
 from conjugant.results.records import Status
 
 STATUSES: tuple[str, ...] = get_args(Status)
+PART_BYTES = 16 * 2**20  # of large contents, since both databases cap the size of one value
 UNFINISHED = 2**62  # the `revision` of a run without a result
 # A page in the order of one of these costs the same in any history.
 INDEXED_FIGURES = (*(name for name, metric in METRICS.items() if metric.indexed), "finished_at")
@@ -71,8 +72,14 @@ def _metric_column(metric: Metric) -> Column[Any]:
 
 # The metrics and added settings that the stored runs have been brought up to; see `declarations`.
 declared = Table("declared", metadata, _key("name", Text))
-# One row, which counts write transactions.
-ledger = Table("ledger", metadata, _required("revision", BigInteger))
+# One row. It counts write transactions, and the seconds in which some dispatcher could work.
+ledger = Table(
+    "ledger",
+    metadata,
+    _required("revision", BigInteger),
+    _required("uptime", Double, server_default="0"),
+    _required("uptime_at", Double, server_default="0"),
+)
 
 configs = _numbered(
     "configs",
@@ -132,13 +139,18 @@ sweeps = _numbered(
     _required("spec", JSON),
     Column("idempotency_key", Text, unique=True),
     _required("created_at", Double),
-    _required("control", Text),  # active, paused or cancelled: what its user asked for
+    # What its user asked for: active, paused or cancelled. Or failed, if it had ended so when
+    # another sweep queued its runs again.
+    _required("control", Text),
     _required("total", BigInteger),
     _required("reused", BigInteger),
     *(_required(status, BigInteger) for status in STATUSES),
     _required("served", Double),  # estimated seconds of work handed out, for fair shares
-    _required("started_at", Double),  # when it last became active, and
-    _required("done_at_start", BigInteger),  # how many runs had ended by then: for its rate
+    # For its rate: the `uptime` when it last became active, how many runs had ended by then, and
+    # the sum of the shares that others had trained.
+    _required("started_at", Double),
+    _required("done_at_start", BigInteger),
+    _required("begun_at_start", Double, server_default="0"),
     Column("notice", Text),  # what an upgrade did to it
     # The counts above are of both stages. These are their trials' part, and the runs that wait
     # for a winner: counted in `total`, and in no status.
@@ -150,10 +162,12 @@ sweeps = _numbered(
     _partial("sweeps_waiting", "id", where="waiting > 0"),
 )
 STATES = ("queued", "running", "paused", "finished", "failed", "cancelled")
+WANTS_ITS_RUNS = sweeps.c.control.in_(("active", "paused"))
 _ended = sweeps.c.queued + sweeps.c.running == 0
 STATE = case(
     (sweeps.c.finished == sweeps.c.total, "finished"),
-    ((sweeps.c.control == "cancelled") | (_ended & (sweeps.c.cancelled > 0)), "cancelled"),
+    (sweeps.c.control.in_(("cancelled", "failed")), sweeps.c.control),
+    (_ended & (sweeps.c.cancelled > 0), "cancelled"),
     (_ended, "failed"),
     (sweeps.c.control == "paused", "paused"),
     (sweeps.c.running + sweeps.c.finished + sweeps.c.failed > sweeps.c.reused, "running"),
@@ -213,6 +227,29 @@ dispatchers = _numbered(
     _required("cpus", Integer),
     _required("plugins", JSON),
     Column("problem", Text),
+    # All that it trains, if it is a local command's.
+    Column("sweeps", JSON(none_as_null=True)),
+    Column("replays", JSON(none_as_null=True)),
+    Column("positions", JSON),  # of the blocks that its workers have been training for a while
+)
+# Runs that a slice left unfinished, and their blocks' states.
+saved_runs = Table(
+    "saved_runs",
+    metadata,
+    _key("run_id"),
+    _required("checkpoint", Text),
+    _required("build", Text),
+    _required("epoch", Integer),
+    _required("share", Double),
+    Column("seconds_left", Double),
+    Index("saved_runs_by_checkpoint", "checkpoint"),
+)
+checkpoints = Table(
+    "checkpoints",
+    metadata,
+    _key("name", Text),
+    _key("part", Integer),
+    _required("content", LargeBinary),
 )
 replays = Table(
     "replays",
@@ -234,7 +271,7 @@ datasets = Table(
     _required("description", JSON),
     _required("created_at", Double),
 )
-# Uploaded tables by content, in parts, since both databases cap the size of one value.
+# Uploaded tables by content.
 table_parts = Table(
     "table_parts",
     metadata,

@@ -5,7 +5,14 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, exists, func, or_, select, update
 
-from conjugant_service.storage.schema import TRIAL_COUNTS, lanes, runs, sweep_runs, sweeps
+from conjugant_service.storage.schema import (
+    TRIAL_COUNTS,
+    WANTS_ITS_RUNS,
+    lanes,
+    runs,
+    sweep_runs,
+    sweeps,
+)
 
 MOST_STRIKES = 3
 
@@ -34,6 +41,17 @@ def move(connection: Connection, which: ColumnElement[bool], status: str, **valu
         )
         return connection.execute(change).rowcount
     return 0
+
+
+def revive(connection: Connection, sweep_id: int, which: ColumnElement[bool]) -> int:
+    """Queue failed or cancelled runs anew for this sweep. Others that they ended stay ended."""
+    holders = (
+        select(sweep_runs.c.sweep_id).join(runs, runs.c.id == sweep_runs.c.run_id).where(which)
+    )
+    has_ended = WANTS_ITS_RUNS & (sweeps.c.queued + sweeps.c.running == 0)
+    others = update(sweeps).where(sweeps.c.id.in_(holders), sweeps.c.id != sweep_id, has_ended)
+    connection.execute(others.values(control="failed"))
+    return move(connection, which, "queued", strikes=None, message=None)
 
 
 def move_lost(connection: Connection, which: ColumnElement[bool], why: str) -> None:

@@ -1,25 +1,24 @@
 """Reading and controlling sweeps."""
 
-import time
 from typing import Any
 
 from sqlalchemy import Connection, func, select, update
 
 from conjugant.errors import NotFound
 from conjugant.results.records import PENDING
-from conjugant_service.storage import datasets, dispatchers, tuning
+from conjugant_service.storage import datasets, pace, tuning
 from conjugant_service.storage.database import AnyRow, Database
 from conjugant_service.storage.schema import (
     COUNTS,
     STATE,
     STATUSES,
     TRIAL_COUNTS,
-    lanes,
+    WANTS_ITS_RUNS,
     runs,
     sweeps,
     timestamp,
 )
-from conjugant_service.storage.statuses import in_another_sweep, in_sweep, move
+from conjugant_service.storage.statuses import in_another_sweep, in_sweep, move, revive
 
 
 def sweep_row(connection: Connection, sweep_id: int) -> AnyRow:
@@ -38,11 +37,6 @@ def describe(connection: Connection, row: AnyRow) -> dict[str, Any]:
     trials = {name: getattr(row, column) for name, column in TRIAL_COUNTS.items()}
     counts = {name: getattr(row, name) - trials[name] for name in COUNTS}
     counts["cancelled" if row.state == "cancelled" else "queued"] += row.waiting
-    active = row.state in PENDING
-    done = row.finished + row.failed - row.done_at_start
-    rate = done / max(time.time() - row.started_at, 1e-3) if active and done > 0 else None
-    open_lanes = (lanes.c.sweep_id == row.id) & lanes.c.next_run_id.is_not(None)
-    waiting = active and not row.running
     return {
         "id": row.id,
         **labels_of(row),
@@ -51,10 +45,7 @@ def describe(connection: Connection, row: AnyRow) -> dict[str, Any]:
         "counts": counts,
         "tuning": trials if row.trials_total else None,
         "created_at": timestamp(row.created_at),
-        "runs_per_second": rate,
-        "seconds_left": rate and (row.queued + row.running + row.waiting) / rate,
-        "waiting_for": dispatchers.obstacle(connection, open_lanes) if waiting else None,
-        "notice": row.notice,
+        **pace.describe(connection, row),
         "spec": row.spec,
     }
 
@@ -87,9 +78,11 @@ def activate(connection: Connection, sweep_id: int) -> None:
     """Let it share the workers from now on, with neither credit nor debt from its past."""
     others = sweeps.alias()
     level = select(func.min(others.c.served)).where(
-        others.c.control == "active", others.c.queued > 0, others.c.id != sweep_id
+        others.c.control == "active",
+        others.c.queued + others.c.running > 0,
+        others.c.id != sweep_id,
     )
-    start = {"started_at": time.time(), "done_at_start": sweeps.c.finished + sweeps.c.failed}
+    start = pace.starting_line(connection, sweep_id)
     served = func.coalesce(level.scalar_subquery(), 0)
     _set(connection, sweep_id, control="active", served=served, **start)
 
@@ -99,7 +92,7 @@ def _set(connection: Connection, sweep_id: int, **values: Any) -> None:
 
 
 def pause(connection: Connection, sweep: AnyRow) -> None:
-    """Hand out no more of its runs. Tasks in flight finish."""
+    """Free its cores. Runs that have begun are saved, and go on from there."""
     if sweep.control == "active" and sweep.queued + sweep.running:
         _set(connection, sweep.id, control="paused")
 
@@ -117,15 +110,17 @@ def cancel(connection: Connection, sweep: AnyRow) -> None:
     """Stop its unfinished runs, except those that another sweep still wants."""
     if sweep.queued + sweep.running:
         _set(connection, sweep.id, control="cancelled")
-        wanted = in_another_sweep(sweep.id, sweeps.c.control != "cancelled")
+        wanted = in_another_sweep(sweep.id, WANTS_ITS_RUNS)
         move(connection, in_sweep(sweep.id) & runs.c.status.in_(PENDING) & ~wanted, "cancelled")
 
 
 def retry(connection: Connection, sweep: AnyRow) -> None:
     """Queue its failed runs again, and no others."""
-    failed = in_sweep(sweep.id) & (runs.c.status == "failed")
+    # Another sweep may have queued them since, and then been cancelled.
+    is_overtaken = sweep.control == "failed"
+    failed = in_sweep(sweep.id) & runs.c.status.in_(["failed", *["cancelled"] * is_overtaken])
     datasets.require_tables_of(connection, failed)
-    if move(connection, failed, "queued", strikes=None, message=None) and sweep.control != "paused":
+    if (revive(connection, sweep.id, failed) or is_overtaken) and sweep.control != "paused":
         activate(connection, sweep.id)
 
 

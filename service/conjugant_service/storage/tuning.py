@@ -17,11 +17,19 @@ from conjugant.statistics.selection import winners
 from conjugant_service.storage.database import AnyRow, among
 from conjugant_service.storage.members import analyse, recount, store_runs
 from conjugant_service.storage.runs import read_runs
-from conjugant_service.storage.schema import cells, lanes, runs, searches, sweep_runs, sweeps
+from conjugant_service.storage.schema import (
+    WANTS_ITS_RUNS,
+    cells,
+    lanes,
+    runs,
+    searches,
+    sweep_runs,
+    sweeps,
+)
 
 DUE = select(sweeps.c.id).where(
     sweeps.c.waiting > literal_column("0"),  # spelt as its index is
-    sweeps.c.control != "cancelled",
+    WANTS_ITS_RUNS,
     sweeps.c.trials_queued + sweeps.c.trials_running == 0,
     sweeps.c.trials_judged.is_distinct_from(sweeps.c.trials_finished),
 )
