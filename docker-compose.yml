@@ -2,7 +2,8 @@
 name: conjugant
 
 x-conjugant: &conjugant
-  build: .
+  image: conjugant:local
+  pull_policy: never  # `api` builds it for all roles
   init: true
   restart: unless-stopped
   stop_grace_period: 30s
@@ -36,6 +37,7 @@ services:
 
   api:
     <<: *conjugant
+    build: .
     command: [serve, --host, 0.0.0.0, --no-dispatcher]
     environment:
       <<: *database
