@@ -18,6 +18,7 @@ from sqlalchemy import (
     Text,
     and_,
     exists,
+    func,
     literal,
     or_,
     select,
@@ -73,6 +74,7 @@ RANGES: dict[str, Callable[[Any, Any], Condition]] = {
     "gte": operator.ge,
 }
 OPERATORS = ("in", "ne", *RANGES, "isnull", "contains")
+FEW_SWEEPS = 10  # whose ids are written out, which tells a planner the most
 MOST_FILTERS, MOST_DATES, MOST_WORDS = 100, 100, 30
 
 
@@ -167,11 +169,14 @@ class RunSelection:
             else:
                 self.of_config.append(_setting_condition(each))
 
-        self.sweep_ids: list[int] | None = None
-        self.most_runs = math.inf
+        self.of_sweep, self.most_runs = of_sweep, math.inf
+        self._few_sweeps: Sequence[int] | None = None
         if of_sweep:
-            found = connection.execute(select(sweeps.c.id, sweeps.c.total).where(*of_sweep)).all()
-            self.sweep_ids, self.most_runs = [row.id for row in found], sum(r.total for r in found)
+            sizes = select(func.count(), func.coalesce(func.sum(sweeps.c.total), 0))
+            number, total = connection.execute(sizes.where(*of_sweep)).one()
+            self.most_runs = int(total)
+            if number <= FEW_SWEEPS:
+                self._few_sweeps = connection.scalars(select(sweeps.c.id).where(*of_sweep)).all()
         self.of_stage: list[Condition] = []
         if not of_sweep:
             staged = exists().where(
@@ -188,18 +193,26 @@ class RunSelection:
     def in_stage(self, lane: ColumnElement[int]) -> Condition:
         return lane < 0 if self.is_tuning else lane >= 0
 
+    def is_chosen(self, sweep_id: ColumnElement[int], narrowing: bool = True) -> Condition:
+        """Unless `narrowing`, as a check: SQLite would seek each of many sweeps for every row."""
+        if self._few_sweeps is not None:
+            return among(sweep_id, self._few_sweeps)
+        if narrowing:
+            return sweep_id.in_(select(sweeps.c.id).where(*self.of_sweep).correlate(None))
+        return exists().where(sweeps.c.id == sweep_id, *self.of_sweep).correlate_except(sweeps)
+
     def in_sweeps(self) -> Condition:
         """The configurations of the chosen sweeps, which spares a search through all the others."""
-        if self.sweep_ids is None:
+        if not self.of_sweep:
             return true()
-        own = among(cells.c.sweep_id, self.sweep_ids)
+        own = self.is_chosen(cells.c.sweep_id)
         return configs.c.id.in_(select(cells.c.config_id).where(own))
 
     def conditions(self, narrowing: bool = True) -> list[Condition]:
         """Unless `narrowing`, in a form that only checks rows and tempts no planner to an index."""
         conditions = [condition for _, condition in self.of_run] + self.of_stage
-        if self.sweep_ids is not None:
-            own = among(sweep_runs.c.sweep_id, self.sweep_ids) & self.in_stage(sweep_runs.c.lane)
+        if self.of_sweep:
+            own = self.is_chosen(sweep_runs.c.sweep_id, narrowing) & self.in_stage(sweep_runs.c.lane)
             conditions.append(
                 runs.c.id.in_(select(sweep_runs.c.run_id).where(own))
                 if narrowing
@@ -207,7 +220,7 @@ class RunSelection:
             )
         if self.of_config:
             matching = select(configs.c.id).where(self.in_sweeps(), *self.of_config)
-            by_index = narrowing and self.sweep_ids is None
+            by_index = narrowing and not self.of_sweep
             config_id = runs.c.config_id if by_index else runs.c.config_id + 0
             conditions.append(config_id.in_(matching.correlate(None)))
         return conditions

@@ -172,8 +172,8 @@ def _sweeps_by_config(
     query = select(cells.c.config_id, cells.c.sweep_id).where(
         among(cells.c.config_id, config_ids), selection.in_stage(cells.c.lane)
     )
-    if selection.sweep_ids is not None:
-        query = query.where(among(cells.c.sweep_id, selection.sweep_ids))
+    if selection.of_sweep:
+        query = query.where(selection.is_chosen(cells.c.sweep_id, narrowing=False))
     if selection.of_run:  # a sweep may have the configuration, and none of these runs
         its_runs = (sweep_runs.c.run_id == runs.c.id) & (sweep_runs.c.sweep_id == cells.c.sweep_id)
         matching = (condition for _, condition in selection.of_run)

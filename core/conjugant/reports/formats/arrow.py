@@ -13,7 +13,7 @@ import pyarrow.parquet
 
 from conjugant.reports.formats.columns import Batch, Columns, Picked, as_text, rows_at_once
 
-ROW_GROUP, ROW_GROUP_CELLS = 65_536, 3_000_000
+ROW_GROUP, ROW_GROUP_CELLS = 65_536, 1_500_000
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 
 

@@ -28,7 +28,7 @@ Batch: TypeAlias = Sequence[Row] | Mapping[str, Array | Sequence[Any] | Picked]
 """Some rows, or some columns of equal length. What a batch lacks is null."""
 
 
-def rows_at_once(columns: Columns, cells: int = 300_000) -> int:
+def rows_at_once(columns: Columns, cells: int = 120_000) -> int:
     """The rows of a batch, which as text may take a hundred bytes a cell while it is written."""
     return max(cells // len(columns), 1)
 
