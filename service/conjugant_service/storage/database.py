@@ -70,6 +70,7 @@ class Database:
                 upgrade(connection, str(self))
                 if self._file and not self._file.is_read_only:
                     write_ahead(connection)  # a restored backup comes without
+                    self._file.keep_reserve()
         except exc.DatabaseError as error:
             raise InvalidInput(f"{self} cannot be opened: {error.orig}", "database") from None
 
@@ -149,7 +150,7 @@ class Database:
                 self._file.keep_reserve()
 
     def _wait_to_write(self, connection: Connection) -> None:
-        for turn in range(BUSY_SECONDS // QUIET_SECONDS):
+        for turn in range(round(BUSY_SECONDS / QUIET_SECONDS)):
             with suppress(TimeoutError), self._impatient(connection):
                 if self.is_sqlite:
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -167,7 +168,7 @@ class Database:
         """Begin a transaction, in which a long wait for a lock raises TimeoutError for now."""
         run = connection.exec_driver_sql
         if self.is_sqlite:
-            run(f"PRAGMA busy_timeout={QUIET_SECONDS * 1000}")
+            run(f"PRAGMA busy_timeout={QUIET_SECONDS * 1000:.0f}")
         else:
             # A writer that freezes or loses its network must not hold up the rest for ever.
             limit = "SET LOCAL idle_in_transaction_session_timeout='60s'"
