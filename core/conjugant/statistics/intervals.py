@@ -4,6 +4,7 @@ Runs of one seed share their data and first weights, so the seed is the independ
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
@@ -62,6 +63,10 @@ class Units:
         pairs, index = np.unique(group * span + seed_index, return_inverse=True)
         return cls(index, pairs // span, groups)
 
+    @cached_property
+    def group_of_row(self) -> Array:
+        return self.group[self.index]
+
 
 @dataclass(frozen=True)
 class Means:
@@ -76,19 +81,21 @@ class Means:
     @classmethod
     def of(cls, values: Array, units: Units, overlap: Array | float = 0) -> "Means":
         """`overlap` is each group's, as `RunTable.overlap` gives it."""
-        present = ~np.isnan(values)
-        values, unit = values[present], units.index[present]
-        group, size = units.group[unit], units.groups
-        count = np.bincount(group, minlength=size)
-        used = np.bincount(unit, minlength=len(units.group)) > 0
-        seeds = np.bincount(units.group[used], minlength=size)
+        unit, group, size = units.index, units.group_of_row, units.groups
+        if not (present := ~np.isnan(values)).all():
+            values, unit, group = values[present], unit[present], group[present]
+        count = seeds = np.bincount(group, minlength=size)
         # A diverged run's error overflows when squared, which leaves its group without a spread.
         with np.errstate(over="ignore", invalid="ignore"):
             mean = divide(np.bincount(group, values, size), count)
             residuals = values - mean[group]
-            sd = np.sqrt(divide(np.bincount(group, residuals**2, size), count - 1))
-            by_seed = np.bincount(unit, residuals, len(units.group))
-            squares = np.bincount(units.group, by_seed**2, size)
+            squares = np.bincount(group, residuals**2, size)
+            sd = np.sqrt(divide(squares, count - 1))
+            if len(values) and len(units.group) < len(units.index):  # a seed has several runs
+                used = np.bincount(unit, minlength=len(units.group)) > 0
+                seeds = np.bincount(units.group[used], minlength=size)
+                by_seed = np.bincount(unit, residuals, len(units.group))
+                squares = np.bincount(units.group, by_seed**2, size)
         return cls(count, seeds, mean, sd, clustered_error(squares, count, seeds, overlap))
 
     @property

@@ -14,7 +14,7 @@ from conjugant.statistics.groups import Groups, group_runs
 from conjugant.statistics.intervals import Means, Units, divide, wilson
 from conjugant.statistics.labels import values_text
 from conjugant.statistics.strict import records
-from conjugant.statistics.survival import Incidence
+from conjugant.statistics.survival import SolvingCosts
 from conjugant.statistics.table import RunTable
 
 UNSOLVED_OUTCOMES = [outcome for outcome in get_args(Outcome) if outcome != "solved"]
@@ -46,13 +46,14 @@ def summarize(table: RunTable, group_by: Sequence[str] | None = None) -> Summary
     for cost in COSTS:
         columns |= _mean_columns(METRICS[cost], means[cost])
         columns[f"{cost}_sd"] = means[cost].sd
-        columns |= _median_columns(table, groups, cost, timed, success.seeds)
+        columns |= _median_columns(table, groups, cost, timed, success)
     columns |= _ert_columns(table, units, means["evaluations"], rate, low, high)
     finished = np.flatnonzero(table.finished)
     contests = Contests(table, finished, groups.index[finished], len(groups))
+    overlaps: dict[str | None, Array] = {s: contests.overlap(s) for s in ("validation", "test")}
     for name, metric in METRICS.items():
         if metric.averaged and not metric.is_cost:
-            overlap = contests.overlap(metric.split) if metric.is_held_out else 0
+            overlap = overlaps.get(metric.split, 0)
             columns |= _mean_columns(metric, Means.of(table.column(name), units, overlap))
     columns["beats_trivial"] = contests.beat_trivial()
     for name, metrics in (("chosen_by", contests.chosen_by), ("judged_by", contests.judged_by)):
@@ -92,13 +93,14 @@ def _mean_columns(metric: Metric, means: Means) -> dict[str, Array]:
 
 
 def _median_columns(
-    table: RunTable, groups: Groups, cost: str, timed: Mask, seeds: Array
+    table: RunTable, groups: Groups, cost: str, timed: Mask, runs: Means
 ) -> dict[str, Array]:
-    rows = table.finished & timed[groups.index]
-    group, spent, solved = groups.index[rows], table.column(cost)[rows], table.solved[rows]
-    seen = Incidence.of(group, spent, solved, seeds)
-    # As if each run that the budget cut off had been about to solve.
-    at_best = Incidence.of(group, spent, solved | table.out_of_budget[rows], seeds)
+    def of(solved: Mask) -> SolvingCosts:
+        rows = solved & timed[groups.index]
+        return SolvingCosts.of(groups.index[rows], table.column(cost)[rows], runs.count, runs.seeds)
+
+    # At best, each run that the budget cut off had been about to solve.
+    seen, at_best = of(table.solved), of(table.solved | table.out_of_budget)
     median = seen.median()
     return {
         f"{cost}_median": median,

@@ -1,6 +1,6 @@
 """The runs that a statistic reads, as columns."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
@@ -53,12 +53,31 @@ class RunTable:
         cls, rows: Iterable[Sequence[Any]], settings: Mapping[int, Settings]
     ) -> "RunTable":
         """Build a table from tuples in the order of `COLUMNS`, with None for NULL."""
-        rows, batches = iter(rows), [[_column(name, []) for name in COLUMNS]]
-        while cells := list(chain.from_iterable(islice(rows, ROWS_AT_ONCE))):
-            lists = (cells[start :: len(COLUMNS)] for start in range(len(COLUMNS)))
-            batches.append(list(map(_column, COLUMNS, lists)))
-        columns = dict(zip(COLUMNS, map(np.concatenate, zip(*batches, strict=True)), strict=True))
-        basics: dict[str, Any] = {name: columns.pop(name) for name in BASICS}
+        return cls.from_parts(in_columns(rows), settings)
+
+    @classmethod
+    def from_parts(
+        cls, parts: Iterable[dict[str, Array]], settings: Mapping[int, Settings]
+    ) -> "RunTable":
+        """Join and use up the parts. A metric that one of them lacks is missing for its runs.
+
+        Rows are put in order of configuration and seed. A sum's last bit depends on its order,
+        which must not be the one in which some database happened to hold them.
+        """
+        parts = [{name: np.empty(0, kind) for name, kind in BASICS.items()}, *parts]
+        lengths = [len(part["id"]) for part in parts]
+
+        def joined(name: str) -> Array:
+            each = zip(parts, lengths, strict=True)
+            return np.concatenate([part.pop(name, _missing(length)) for part, length in each])
+
+        keys = {name: joined(name) for name in ("seed", "config_id")}
+        order = np.lexsort(list(keys.values()))
+        columns: dict[str, Any] = {name: values[order] for name, values in keys.items()}
+        for name in (name for name in COLUMNS if name not in keys):
+            is_anywhere = any(name in part for part in parts)
+            columns[name] = joined(name)[order] if is_anywhere else _missing(len(order))
+        basics = {name: columns.pop(name) for name in BASICS}
         return cls(**basics, metrics=columns, settings=settings)
 
     def by_method(self, searches: Iterable[Search]) -> "RunTable":
@@ -83,20 +102,22 @@ class RunTable:
         """A metric of every run, NaN unless the run has finished and the value is finite."""
         if name not in self._columns:
             values = self.metrics[name]
-            self._columns[name] = np.where(self.finished & np.isfinite(values), values, np.nan)
+            if np.isinf(values).any() or not np.isnan(values[~self.finished]).all():
+                values = np.where(self.finished & np.isfinite(values), values, np.nan)
+            self._columns[name] = values
         return self._columns[name]
 
     @cached_property
     def _columns(self) -> dict[str, Array]:
         return {}
 
-    def setting(self, name: str) -> Array:
-        """Every run's value of one setting, tuned or not."""
+    def setting(self, name: str, kind: type = object) -> Array:
+        """Every run's value of one setting, tuned or not. As a float, an unset one is NaN."""
         values = [
             self.tuned.get(each, {}).get(name, self.settings[each].get(name))
             for each in self.config_ids
         ]
-        return np.array(values, dtype=object)[self.config_index]
+        return np.array(values, kind)[self.config_index]
 
     @cached_property
     def _distinct_configs(self) -> tuple[Array, Array]:
@@ -148,7 +169,9 @@ class RunTable:
     @cached_property
     def timed(self) -> Mask:
         """The runs that stop once solved, which alone have a time to solve."""
-        return self.setting("stop") == "solved"
+        return np.array([each.get("stop") == "solved" for each in self.configs], bool)[
+            self.config_index
+        ]
 
     @property
     def partial(self) -> bool:
@@ -162,11 +185,11 @@ class RunTable:
 
     def budget(self, cost: str) -> Array:
         """What each run's whole budget costs, or would have cost at its own pace."""
-        allowed = self.setting("max_epochs").astype(float)
-        most = np.nan_to_num(self.setting("max_evaluations").astype(float), nan=np.inf)
+        allowed = self.setting("max_epochs", float)
+        most = np.nan_to_num(self.setting("max_evaluations", float), nan=np.inf)
         epochs, evaluations = self.column("epochs"), self.column("evaluations")
         # Without mini-batches, one evaluation comes before the first epoch.
-        first = np.isnan(self.setting("batch_size").astype(float))
+        first = np.isnan(self.setting("batch_size", float))
         pace = np.maximum((evaluations - first) / np.maximum(epochs, 1), 1)
         if cost == "epochs":
             return np.fmin(allowed, epochs + (most - evaluations) / pace)
@@ -217,9 +240,18 @@ def is_split_table(config: Settings) -> bool:
     return isinstance(validation, float) and isinstance(test, float) and validation + test < 1
 
 
-def _column(name: str, values: list[Any]) -> Array:
-    kind = BASICS.get(name, "f8")
-    # Most sweeps have no split, and NumPy is slow to make a NaN of each None.
-    if kind == "f8" and values[:1] == [None] and values.count(None) == len(values):
-        return np.full(len(values), np.nan)
-    return np.fromiter(values, kind, len(values))
+def in_columns(rows: Iterable[Sequence[Any]]) -> Iterator[dict[str, Array]]:
+    """Tuples in the order of `COLUMNS`, a batch at a time, without the metrics that all lack."""
+    rows = iter(rows)
+    while cells := list(chain.from_iterable(islice(rows, ROWS_AT_ONCE))):
+        lists = {name: cells[start :: len(COLUMNS)] for start, name in enumerate(COLUMNS)}
+        yield {
+            name: np.fromiter(values, BASICS.get(name, "f8"), len(values))
+            for name, values in lists.items()
+            if name in BASICS or values[0] is not None or values.count(None) < len(values)
+        }
+
+
+def _missing(length: int) -> Array:
+    """It takes no memory."""
+    return np.broadcast_to(np.nan, length)
