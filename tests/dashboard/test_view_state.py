@@ -3,8 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from conjugant.reports import figures
+from conjugant.reports.figures.layout import frames
 from tests.dashboard.site import QUICK, Site
-from tests.dashboard.steps import link, query, settled, tick
+from tests.dashboard.steps import PLOT, downloaded, drag_a_zoom, link, query, settled, tick
 
 GRID = QUICK | {"optimizer": ["scg", "rprop", "lbfgs"], "loss": ["least_squares", "exponential"]}
 
@@ -71,3 +73,35 @@ def test_a_filter_breaks_no_view_and_moves_no_option(sweep_url, page):
     link(page, "Heat map").click()
     tick(page, "loss", "exponential")  # only the optimizer still varies
     expect(page.locator("plotly-chart .hm")).to_have_count(1)
+
+
+def test_a_zoom_and_a_hidden_line_reach_a_colleague_and_a_file(sweep_url, page, monkeypatch):
+    def ranges():
+        return page.evaluate(f"['xaxis', 'yaxis'].flatMap(key => {PLOT}._fullLayout[key].range)")
+
+    page.goto(f"{sweep_url}?view=curves&dimension=3")
+    settled(page)
+    whole = ranges()
+    drag_a_zoom(page)
+    left, right, bottom, top = zoom = ranges()
+    assert whole[0] < left < right < whole[1]
+    settled(page)
+    page.locator(".legend .traces", has_text="rprop").locator(".legendtoggle").click()
+    page.wait_for_url("**hide=rprop")
+    page.reload()
+    settled(page)
+    assert ranges() == pytest.approx(zoom, abs=1e-4)
+    assert page.evaluate(f"{PLOT}.data.every(t => (t.name == 'rprop') == !!t.visible)")
+
+    saved, save = [], figures.save
+    monkeypatch.setattr(figures, "save", lambda *given: saved.append(given[0]) or save(*given))
+    assert downloaded(page, link(page, "PNG")).startswith(b"\x89PNG")
+    first = frames(saved[0])[0]
+    assert [*first.x.limits, *first.y.limits] == pytest.approx([left, right, 10**bottom, 10**top])
+    assert {series.name for series in first.panel.series} == {"scg", "lbfgs"}
+    assert "Hidden: rprop." in saved[0].notes
+
+    link(page, "Show all").click()
+    settled(page)
+    page.wait_for_function(f"() => {PLOT}._fullLayout.xaxis.range[0] < {left}")
+    assert ranges() == pytest.approx(whole, rel=0.02)

@@ -24,6 +24,7 @@ from conjugant.statistics.labels import (
 )
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.assets import asset_url, map_style_id
+from conjugant_service.dashboard.framing import zoomed
 
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
 
@@ -88,6 +89,7 @@ TEMPLATES.filters |= {
     "showing": metric_value_text,
     "value": value_text,
     "words": words,
+    "zoomed": zoomed,
     "work": lambda sweep: SweepRecord(**sweep).work,
 }
 

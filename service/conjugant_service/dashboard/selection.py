@@ -17,7 +17,7 @@ from conjugant_service.dashboard.results import Results
 
 # Every other key of a sweep's URL is a filter.
 VIEW_OPTIONS: tuple[str, ...] = ("view", "metric", "x", "y", "scale", "center", "cost", "target")
-VIEW_OPTIONS += ("a", "b", "over", "chart", "sort", "page")
+VIEW_OPTIONS += ("a", "b", "over", "chart", "sort", "page", "zoom", "hide")
 OPTIONS = (*VIEW_OPTIONS, "group_by")
 
 

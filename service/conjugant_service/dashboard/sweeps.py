@@ -17,6 +17,7 @@ from conjugant_service.api.context import Id, Service
 from conjugant_service.api.guard import wants_page
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.cursor_pages import cursor_page
+from conjugant_service.dashboard.framing import without_hidden, zoomed
 from conjugant_service.dashboard.rendering import render
 from conjugant_service.dashboard.results import ResultCache
 from conjugant_service.dashboard.selection import OPTIONS, VIEW_OPTIONS, Selection
@@ -84,7 +85,7 @@ def results_panel(service: Service, request: Request, sweep_id: Id) -> Response:
 def figure_file(
     service: Service, request: Request, sweep_id: Id, kind: Literal["pdf", "svg", "png"]
 ) -> Response:
-    """The view's chart as the replication report would draw it."""
+    """The view's chart as the reader has framed it, drawn for a paper."""
     sweep, here = sweeps.get(service.database, sweep_id), Address.of(request)
     name, view = _tabs(sweep, here)["current"], _selection(request.app.state.results, sweep, here)
     parts = (
@@ -94,8 +95,9 @@ def figure_file(
     )
     if "figure" not in parts:
         raise NotFound("this view has no chart")
+    figure = without_hidden(zoomed(parts["figure"], here), here)
     with tempfile.TemporaryDirectory() as folder, _DRAWING:
-        figures.save(parts["figure"], path := Path(folder, f"sweep-{sweep_id}-{name}.{kind}"))
+        figures.save(figure, path := Path(folder, f"sweep-{sweep_id}-{name}.{kind}"))
         headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
         return Response(path.read_bytes(), 200, headers, mimetypes.guess_type(path)[0])
 

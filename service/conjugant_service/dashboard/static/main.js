@@ -1,7 +1,7 @@
 // What links, filters and buttons do, by their `data-` attributes.
 
 import { TYPING_PAUSE, act, insist, request, startSweep } from "./api.js";
-import { changeQuery, go, pause, refresh } from "./live.js";
+import { changeQuery, go, pause, refresh, wholeAddress } from "./live.js";
 
 function on(type, selector, handle) {
   document.addEventListener(type, (event) => {
@@ -18,13 +18,23 @@ on("click", "a[data-view]", async (link, event) => {
   paged?.scrollIntoView({ block: "start" });
 });
 
+function setAll(query, name, values) {
+  query.delete(name);
+  for (const value of values) query.append(name, value);
+}
+
+on("frame", "plotly-chart", (_, { detail }) => {
+  const url = wholeAddress();
+  for (const [name, values] of Object.entries(detail)) setAll(url.searchParams, name, values);
+  go(url, true);
+});
+// The file shows the chart as it is now, even before the server has answered the last change.
+on("click", "a[data-save]", (link) => (link.search = location.search));
+
 // A field of a `data-state` form is the query parameter of its name.
 function store(field, replace = false) {
   const values = new FormData(field.form).getAll(field.name).filter(Boolean);
-  changeQuery((query) => {
-    query.delete(field.name);
-    for (const value of values) query.append(field.name, value);
-  }, replace);
+  changeQuery((query) => setAll(query, field.name, values), replace);
 }
 
 let typing;
