@@ -174,6 +174,9 @@ def test_runs_are_filtered_sorted_paged_and_replayed(site, page):
     site.drain()
     expect(page.locator("#weights")).to_contain_text("bit for bit")
     expect(page.locator("#weights .hm")).to_have_count(2)
+    with page.expect_download() as download:
+        link(page, "CSV").click()
+    assert download.value.suggested_filename == f"run-{wanted[0]}-curves.csv"
     page.get_by_label("Against").select_option("seconds")
     expect(page.locator("#curves .xtitle")).to_have_text("seconds")
     seconds = site.get(f"/runs/{wanted[0]}")["seconds"]
@@ -264,5 +267,9 @@ def test_signing_in_opens_pages_actions_and_the_api_docs(page, tmp_path):
 
         page.goto(site.url)
         button(page, "Sign out").click()
-        page.goto(f"{site.url}/runs")
-        expect(page.locator("h1")).to_have_text("Sign in")
+        page.goto(f"{site.url}/api/v1/export?what=runs&sweep=1")
+        page.get_by_label("Token").fill("a long secret")
+        button(page, "Sign in").click()
+        with page.expect_download() as download:
+            link(page, "Download it").click()
+        assert download.value.suggested_filename == "sweep-1-runs.csv"

@@ -61,3 +61,7 @@ def test_typing_outlasts_reload_back_and_the_other_way_to_write(site, page):
     expect(page.locator("#count")).to_have_text("16 runs, 0 reused")
     link(page, "YAML or JSON").click()
     expect(text).to_have_value(re.compile(r"# why\n *seeds: 4 +# few"))
+
+    button(page, "Start the sweep").click()
+    link(page, "Run again with changes").click()
+    expect(page.locator("#yaml")).to_contain_text(re.compile(r"# why.*# few", re.S))

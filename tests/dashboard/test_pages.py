@@ -137,6 +137,16 @@ def test_a_page_of_one_configuration_still_names_it_and_pages_need_no_cursor(sit
     assert "beyond the first 100,000" in site.read("/runs", page=10**8)
 
 
+def test_a_run_of_no_epochs_says_so_and_a_trial_has_curves(site):
+    site.finish(**QUICK | {"max_epochs": 0, "seeds": 1})
+    page = site.read("/runs/1")
+    assert "ended before its first epoch" in page and "<plotly-chart" not in page
+    site.finish(**QUICK, optimizer="adam", tune=2, seeds=1)
+    trial = site.runs(stage="tuning")[0]
+    line = chart_of(site.read(f"/runs/{trial['id']}", x="seconds"))["data"][0]
+    assert line["x"][-1] == pytest.approx(trial["seconds"])
+
+
 def test_errors_are_pages_for_readers_and_problems_for_programs(site):
     assert "<p>there is no sweep 7</p>" in site.read("/sweeps/7", 404)
     assert "no page at this address" in site.read("/nowhere", 404)

@@ -4,7 +4,7 @@ from http.cookies import SimpleCookie
 import httpx
 import pytest
 
-from conjugant_service.api import guard
+from conjugant_service.storage import sessions
 from tests.dashboard.site import Site
 
 TOKEN = "a long secret ✓"
@@ -36,7 +36,7 @@ def test_without_a_session_pages_lead_to_the_door_and_the_api_refuses(web):
         door = httpx.URL(web.get(path).headers["location"])
         assert (door.path, door.params["next"]) == ("/sign-in", path)
     for path in ("/api/v1/sweeps", "/api/v1/export", "/metrics"):
-        assert web.get(path).status_code == 401
+        assert web.get(path, headers={"Accept": "*/*"}).status_code == 401
     assert web.post("/new/preview", headers={"Accept": "*/*"}).status_code == 401
     refused = web.post("/sign-in", data={"token": "wrong"})
     assert (refused.status_code, refused.cookies) == (401, {})
@@ -53,14 +53,36 @@ def test_the_cookie_is_safe_and_is_not_the_token(web):
     assert web.get("/api/v1/sweeps", headers=as_token).status_code == 401
 
 
-def test_a_session_ends_with_its_time_or_its_token(monkeypatch):
-    key = guard.Key(TOKEN)
-    session, later = key.new_session(), time.time() + guard.SESSION_SECONDS + 1
-    assert key.is_session(session)
-    assert not guard.Key("another").is_session(session)
-    assert not any(map(key.is_session, ("", ".", TOKEN, "9" + session, session[:-1])))
-    monkeypatch.setattr(guard.time, "time", lambda: later)
-    assert not key.is_session(session)
+def admits(site, cookie):
+    name = f"conjugant_session_{site.web.base_url.port}"
+    answer = httpx.get(f"{site.url}/api/v1/sweeps", cookies={name: cookie}, verify=False)
+    return answer.status_code == 200
+
+
+def test_a_session_ends_with_its_time_or_its_token(locked, web, tmp_path, monkeypatch):
+    cookie = cookie_of(sign_in(web)).value
+    assert admits(locked, cookie)
+    assert not any(admits(locked, each) for each in ("", "..", "9" + cookie, cookie[:-2]))
+    with Site(tmp_path, token="another secret") as other:
+        assert not admits(other, cookie)
+    later = time.time() + sessions.LIFETIME_SECONDS + 2
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert not admits(locked, cookie)
+
+
+def test_signing_out_ends_that_session_in_every_process(tmp_path, database_url):
+    with Site(tmp_path, database_url, TOKEN) as one, Site(tmp_path, database_url, TOKEN) as two:
+        colleague, copied = (cookie_of(sign_in(one.web)).value for _ in range(2))
+        assert admits(two, copied)
+        one.web.post("/sign-out")
+        assert not admits(one, copied) and not admits(two, copied)
+        assert admits(two, colleague)
+
+
+def test_the_download_page_leads_only_to_this_api(web):
+    sign_in(web)
+    for target in ("//a.invalid", "javascript:1"):
+        assert web.get("/download", params={"file": target}).status_code == 422
 
 
 @pytest.mark.parametrize(

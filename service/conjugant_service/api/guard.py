@@ -1,22 +1,26 @@
 """Who may ask: token holders, or with no token this machine alone; never a foreign web page."""
 
+import hashlib
 import hmac
 import ipaddress
 import secrets
-import time
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
+from itsdangerous import BadSignature, TimestampSigner
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from conjugant.errors import Forbidden, Unauthorized
+from conjugant.errors import Forbidden, Unauthorized, Unavailable
 from conjugant_service.api.problems import problem
+from conjugant_service.storage import sessions
 
 PROBES = ("/healthz", "/readyz")  # need no token
 SIGN_IN, STATIC = "/sign-in", "/static/"  # nor do the dashboard's door and its styles
-SESSION_SECONDS = 14 * 86400
+DOWNLOAD = "/download"  # the page that leads to a file of the API after signing in
 
 
 def is_loopback(host: str) -> bool:
@@ -30,9 +34,25 @@ def is_api(path: str) -> bool:
     return path.startswith("/api/") or path in (*PROBES, "/metrics")
 
 
+def _is_opened(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "")
+
+
 def wants_page(request: Request) -> bool:
     """Whether a browser is opening this address, and it is not one of the API's."""
-    return "text/html" in request.headers.get("accept", "") and not is_api(request.scope["path"])
+    return _is_opened(request) and not is_api(request.scope["path"])
+
+
+def _way_back(request: Request) -> str | None:
+    """The page that a browser goes on to once it has signed in. A program has none."""
+    path, query = quote(request.scope["path"]), request.scope["query_string"].decode("latin-1")
+    target = f"{path}?{query}" if query else path
+    if wants_page(request):
+        return target if request.method == "GET" else "/"
+    is_link = _is_opened(request) and request.method == "GET" and path.startswith("/api/")
+    if is_link and "authorization" not in request.headers:
+        return f"{DOWNLOAD}?{urlencode({'file': target})}"
+    return None
 
 
 def cookie_name(request: Request) -> str:
@@ -43,23 +63,26 @@ def cookie_name(request: Request) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Key:
-    """The token, and the sessions that it signs: every API process knows them with no storage."""
+    """The token, and the session cookies that it signs."""
 
     token: str
 
     def is_token(self, given: str) -> bool:
         return hmac.compare_digest(given.encode(), self.token.encode())
 
-    def new_session(self) -> str:
-        return self._signed(f"{int(time.time()) + SESSION_SECONDS}.{secrets.token_hex(8)}")
+    def new_cookie(self) -> str:
+        return self._signer.sign(secrets.token_hex(16)).decode()
 
-    def is_session(self, given: str) -> bool:
-        genuine = self._signed(given.rpartition(".")[0])
-        signed = hmac.compare_digest(given.encode(), genuine.encode())
-        return signed and time.time() < int(given.partition(".")[0])
+    def session_of(self, request: Request) -> str | None:
+        """The id in a cookie that is genuine and has not expired. It may have signed out."""
+        cookie = request.cookies.get(cookie_name(request), "")
+        with suppress(BadSignature):
+            return self._signer.unsign(cookie, sessions.LIFETIME_SECONDS).decode()
+        return None
 
-    def _signed(self, claim: str) -> str:
-        return f"{claim}.{hmac.digest(self.token.encode(), claim.encode(), 'sha256').hex()}"
+    @property
+    def _signer(self) -> TimestampSigner:
+        return TimestampSigner(self.token, "session", digest_method=hashlib.sha256)
 
 
 class Guard:
@@ -68,19 +91,19 @@ class Guard:
         self.key = None if token is None else Key(token)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answer = self._answerer(Request(scope)) if scope["type"] == "http" else self.app
+        answer = await self._answerer(Request(scope)) if scope["type"] == "http" else self.app
         await answer(scope, receive, send)
 
-    def _answerer(self, request: Request) -> ASGIApp:
+    async def _answerer(self, request: Request) -> ASGIApp:
         if refusal := self._foreign(request):
             return problem(refusal)
-        if self._admits(request):
-            return self.app
-        if self.has_sign_in and wants_page(request):
-            path, query = quote(request.scope["path"]), request.scope["query_string"]
-            target = f"{path}?{query.decode('latin-1')}" if query else path
-            back = urlencode({"next": target if request.method == "GET" else "/"})
-            return RedirectResponse(f"{SIGN_IN}?{back}", 303)
+        try:
+            if await self._admits(request):
+                return self.app
+        except Unavailable as error:  # the database, which knows who has signed out
+            return problem(error)
+        if self.has_sign_in and (page := _way_back(request)):
+            return RedirectResponse(f"{SIGN_IN}?{urlencode({'next': page})}", 303)
         mend = "send the server's token as `Authorization: Bearer …`"
         return problem(Unauthorized(mend, "token"))
 
@@ -100,11 +123,14 @@ class Guard:
             return Forbidden("requests from other web sites are refused", "Origin")
         return None
 
-    def _admits(self, request: Request) -> bool:
+    async def _admits(self, request: Request) -> bool:
         path = request.scope["path"]
         if self.key is None or path in (*PROBES, SIGN_IN) or path.startswith(STATIC):
             return True
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and self.key.is_token(given):
             return True
-        return self.key.is_session(request.cookies.get(cookie_name(request), ""))
+        if not (session := self.key.session_of(request)):
+            return False
+        database = request.app.state.context.database
+        return not await run_in_threadpool(sessions.has_ended, database, session)

@@ -56,12 +56,14 @@ def submit_sweep(
     idempotency_key: Annotated[str | None, Header()] = None,
 ) -> Response:
     """Queue a grid of runs, in JSON or YAML. Finished runs of earlier sweeps are reused."""
-    spec = read_spec(decode_spec(body), "json" in request.headers.get("content-type", ""))
+    text, is_json = decode_spec(body), "json" in request.headers.get("content-type", "")
+    spec = read_spec(text, is_json)
     plan = expand(spec, service.catalog())
     if options.dry_run:
         return JSONResponse(submission.dry_run(service.database, plan))
     key = check_name(idempotency_key, "Idempotency-Key") if idempotency_key else None
-    sweep = submission.submit(service.database, plan, spec, key)
+    commented = text if "#" in text and not is_json else None
+    sweep = submission.submit(service.database, plan, spec, key, commented)
     return JSONResponse(sweep, 201, {"Location": f"{request.url.path}/{sweep['id']}"})
 
 

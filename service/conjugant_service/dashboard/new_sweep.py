@@ -8,13 +8,14 @@ from starlette.datastructures import QueryParams
 from conjugant.components.parameters import LARGEST_INTEGER
 from conjugant.errors import InvalidInput
 from conjugant.spec.grid import expand
+from conjugant.spec.labels import LABELS
 from conjugant.spec.reading import MOST_SPEC_BYTES
 from conjugant.spec.settings import DEFAULT_SEEDS, SETTINGS
 from conjugant.statistics.labels import counted
 from conjugant_service.api.context import Service, read_body
 from conjugant_service.dashboard.rendering import render
 from conjugant_service.dashboard.spec_form import Reading, ticks, to_fields
-from conjugant_service.dashboard.spec_text import is_json, read_mapping, rewritten
+from conjugant_service.dashboard.spec_text import Spec, is_json, read_mapping, rewritten
 from conjugant_service.storage import submission, sweeps
 
 router = APIRouter()
@@ -34,7 +35,8 @@ def new_sweep_page(
     """It starts from a `spec`, or is `like` an earlier sweep, or is for a `dataset`."""
     start, source = STARTER | ({"dataset": dataset} if dataset else {}), ""
     if like is not None:
-        start = sweeps.get(service.database, like)["spec"]
+        start = _spec_now(sweeps.get(service.database, like))
+        source = sweeps.source(service.database, like)
     if spec is not None and not text:  # as text, it is shown even with a mistake
         start, source = read_mapping(spec), spec
     catalog = service.catalog()
@@ -49,6 +51,12 @@ def new_sweep_page(
         default_seeds=DEFAULT_SEEDS,
         ticks=ticks,
     )
+
+
+def _spec_now(sweep: dict[str, Any]) -> Spec:
+    """With the labels as they have been edited since. A name that was made up is made up anew."""
+    labels = {key: sweep[key] for key in LABELS if key != "name" or key in sweep["spec"]}
+    return {key: v for key, v in (sweep["spec"] | labels).items() if v or key not in LABELS}
 
 
 async def _form(request: Request) -> QueryParams:

@@ -7,9 +7,11 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import QueryParams
 
+from conjugant.errors import InvalidInput
 from conjugant_service.api.context import Service, read_body
-from conjugant_service.api.guard import SESSION_SECONDS, SIGN_IN, Key, cookie_name, is_api
+from conjugant_service.api.guard import DOWNLOAD, SIGN_IN, Key, cookie_name, is_api
 from conjugant_service.dashboard.rendering import render
+from conjugant_service.storage import sessions
 
 router = APIRouter()
 
@@ -48,8 +50,8 @@ def sign_in(
     secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
     response.set_cookie(
         cookie_name(request),
-        key.new_session(),
-        SESSION_SECONDS,
+        key.new_cookie(),
+        sessions.LIFETIME_SECONDS,
         secure=secure,
         httponly=True,
         samesite="strict",
@@ -57,8 +59,19 @@ def sign_in(
     return response
 
 
+@router.get(DOWNLOAD)
+def download_page(request: Request, file: str) -> Response:
+    """It waits for a click: another site may link here, and some reads of the API start work."""
+    if not file.startswith("/api/"):
+        raise InvalidInput("should be an address of this server's API", "file")
+    return render(request, "download", file=file)
+
+
 @router.post("/sign-out")
-def sign_out(request: Request) -> Response:
+def sign_out(service: Service, request: Request) -> Response:
+    token = service.settings.token
+    if token and (session := Key(token.get_secret_value()).session_of(request)):
+        sessions.end(service.database, session)
     response = RedirectResponse(SIGN_IN, 303)
     response.delete_cookie(cookie_name(request), httponly=True, samesite="strict")
     return response

@@ -21,7 +21,7 @@ from conjugant_service.dashboard.framing import without_hidden, zoomed
 from conjugant_service.dashboard.rendering import render
 from conjugant_service.dashboard.results import ResultCache
 from conjugant_service.dashboard.selection import OPTIONS, VIEW_OPTIONS, Selection
-from conjugant_service.dashboard.spec_text import spec_text
+from conjugant_service.dashboard.spec_text import rewritten
 from conjugant_service.dashboard.views import VIEWS
 from conjugant_service.storage import datasets, paging, sweeps
 from conjugant_service.storage.schema import STATES
@@ -70,7 +70,7 @@ def results_panel(service: Service, request: Request, sweep_id: Id) -> Response:
     try:
         view = _selection(cache, sweep, here)
         if tabs["current"] == "files":
-            shown["spec"] = spec_text(sweep["spec"])
+            shown["spec"] = rewritten(sweeps.source(service.database, sweep_id), sweep["spec"])
         if tabs["current"] in NEED_NO_RESULTS or view.results.table.finished.any():
             shown |= VIEWS[tabs["current"]].parts(view)
         else:

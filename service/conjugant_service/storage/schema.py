@@ -137,6 +137,7 @@ sweeps = _numbered(
     Column("tags", Text),  # with commas between
     Column("origin", Text),  # where it was imported from
     _required("spec", JSON),
+    Column("source", Text),  # the YAML that it was submitted as, if that has comments
     Column("idempotency_key", Text, unique=True),
     _required("created_at", Double),
     # What its user asked for: active, paused or cancelled. Or failed, if it had ended so when
@@ -262,6 +263,7 @@ replays = Table(
     Column("message", Text),
     Column("platform_id", Id),
 )
+ended_sessions = Table("ended_sessions", metadata, _key("id", Text), _required("ended_at", Double))
 
 datasets = Table(
     "datasets",

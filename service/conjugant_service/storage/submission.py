@@ -86,7 +86,11 @@ def _known_winners(connection: Connection, plan: Plan) -> list[Cell]:
 
 
 def submit(
-    database: Database, plan: Plan, spec: dict[str, Any], idempotency_key: str | None = None
+    database: Database,
+    plan: Plan,
+    spec: dict[str, Any],
+    idempotency_key: str | None = None,
+    source: str | None = None,
 ) -> dict[str, Any]:
     with database.write() as connection:
         if idempotency_key is not None:
@@ -99,7 +103,8 @@ def submit(
         datasets.require_tables(connection, plan)
 
         zeros = dict.fromkeys((*STATUSES, "reused", "served", "started_at", "done_at_start"), 0)
-        sweep = label_columns(plan.labels) | {"spec": spec, "idempotency_key": idempotency_key}
+        sweep = label_columns(plan.labels) | {"spec": spec, "source": source}
+        sweep |= {"idempotency_key": idempotency_key}
         sweep |= {"created_at": time.time(), "control": "paused", "total": plan.total} | zeros
         sweep_id: int = connection.execute(
             insert(sweeps).returning(sweeps.c.id), sweep

@@ -74,6 +74,12 @@ def get(database: Database, sweep_id: int) -> dict[str, Any]:
         return sweep_view(connection, sweep_id)
 
 
+def source(database: Database, sweep_id: int) -> str:
+    """Its spec as it was written, or an empty text if that had no comments."""
+    with database.read() as connection:
+        return sweep_row(connection, sweep_id).source or ""
+
+
 def activate(connection: Connection, sweep_id: int) -> None:
     """Let it share the workers from now on, with neither credit nor debt from its past."""
     others = sweeps.alias()

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, exc, inspect
 from conjugant.errors import InvalidInput
 from conjugant_service.storage import declarations
 
-HEAD = "0006"  # the newest migration, named here so that a current database needs no Alembic
+HEAD = "0007"  # the newest migration, named here so that a current database needs no Alembic
 VERSION_TABLE = "conjugant_version"
 MIGRATIONS = Path(__file__).with_name("migrations")
 MIGRATION_LOCK = 0x636F6E6A
