@@ -44,6 +44,8 @@ def profiles_figure(answer: Profiles, bands: bool | None = None) -> Figure:
     target = answer["target"]
     goal = "solved" if target is None else f"at {100 * target:g}% correct"
     notes = [f"Share of {runs_text(answer['items'])}."]
+    if not any(item["solved"] for item in answer["items"]):
+        notes.append(f"No run is {goal}, so all lines lie along 0.")
     if answer["left_out"]:
         notes.append(f"Runs left out, as they have no time to solve: {answer['left_out']}.")
     # All lines begin together, so that a group which never solves has one too, along 0.

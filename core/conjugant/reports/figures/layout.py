@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from textwrap import wrap
 from typing import Literal, get_args
 
@@ -191,10 +192,15 @@ def _cropped(axis: Axis, traces: list[Trace]) -> tuple[Axis, list[str]]:
     start = max(each[0] for each in drawn.values())
     typical = np.sort(lows)[len(lows) // 2]
     floor, ceiling = start - max(4, 2 * (start - typical)), start + 1
-    below, above = lows < floor - CROPPED_DECADES, highs > ceiling + CROPPED_DECADES
-    limits = (10**floor if below.any() else None, 10**ceiling if above.any() else None)
-    leave = (below.any() & (lows < floor)) | (above.any() & (highs > ceiling))
-    return replace(axis, limits=limits), [n for n, out in zip(drawn, leave, strict=True) if out]
+    below, above = lows.min() < floor - CROPPED_DECADES, highs.max() > ceiling + CROPPED_DECADES
+    if not (below or above):
+        return axis, []
+    least = lows[lows >= floor - CROPPED_DECADES].min(initial=floor if below else np.inf)
+    most = ceiling if above else highs.max()
+    # In half decades, since each change of a chart's range undoes the reader's zoom.
+    least, most = np.floor(2 * least) / 2, np.ceil(2 * most) / 2
+    leave = (lows < least) | (highs > most)
+    return replace(axis, limits=(float(10**least), float(10**most))), list(compress(drawn, leave))
 
 
 def _can_share(found: list[Frame], direction: Direction) -> bool:

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, compress, pairwise
 
 from conjugant.arrays import Scalar
 from conjugant.errors import InvalidInput, unknown
@@ -25,6 +25,7 @@ from conjugant.statistics.labels import (
     MAIN_FAMILIES,
     distinct,
     failures_text,
+    number_text,
     rate_text,
     value_order,
     value_text,
@@ -80,7 +81,7 @@ def summary_figure(
         return replace(points, marks_all=True, remarks=remarks)
 
     groups = [[item for own in members.values() for item in own] for _, members in facets.panels]
-    shown = [metric or default_metric({**answer, "items": own}) for own in groups]
+    shown = [metric] * len(groups) if metric else _own_metrics(answer, groups)
     metrics = list(dict.fromkeys(shown)) or [metric or default_metric(answer)]
     scales = {name: _value_axis(items, name, log) for name in metrics}
     panels = [
@@ -168,7 +169,8 @@ def _interval_note(items: Sequence[Row], metric: str) -> list[str]:
     if any(item.get(f"{metric}_low") is not None for item in items):
         return [f"Bars: 95% interval, from {runs_text(items)}."]
     if any(f"{metric}_low" in item and item[metric] is not None for item in items):
-        return [f"No bars: with {runs_text(items)}, there is no 95% interval."]
+        shown = metric_axis(metric, False).label
+        return [f"No bars on {shown}: with {runs_text(items)}, there is no 95% interval."]
     return []
 
 
@@ -209,11 +211,16 @@ def heat_map_figure(
         cells = {(item[y], item[x]): item for items in members.values() for item in items}
         rows = [[cells.get((row, column), {}) for column in across] for row in down]
         values = [[item.get(metric) for item in row] for row in rows]
-        remarks = [list(map(failures_text, row)) for row in rows]
+        remarks = [[_cell_remark(item, metric) for item in row] for row in rows]
         panels.append(Panel(title, heat_map=HeatMap(values, remarks)))
     z = _value_axis(answer["items"], metric, log)
     notes += common_notes(answer, facets)
     return Figure(z.label.capitalize(), x_axis, y_axis, panels, notes, z, facets.columns)
+
+
+def _cell_remark(item: Row, metric: str) -> str:
+    above = item.get(f"{metric}_above")
+    return ", ".join(filter(None, (above and f"> {number_text(above)}", failures_text(item))))
 
 
 def default_metric(answer: Summary) -> str:
@@ -226,6 +233,14 @@ def default_metric(answer: Summary) -> str:
         return "evaluations_median" if 3 * medians >= len(timed) else "solved_rate"
     [(name, _)] = judged.most_common(1) or [("evaluations", 0)]
     return f"{name}_{'median' if METRICS[name].is_cost else 'mean'}"
+
+
+def _own_metrics(answer: Summary, panels: list[list[Row]]) -> list[str]:
+    """For each panel. Those in which runs solve all show the same, so that they can be compared."""
+    own = [default_metric({**answer, "items": items}) for items in panels]
+    of_solving = [name in ("evaluations_median", "solved_rate") for name in own]
+    joint = default_metric({**answer, "items": list(chain(*compress(panels, of_solving)))})
+    return [joint if solves else name for name, solves in zip(own, of_solving, strict=True)]
 
 
 def _metric_notes(answer: Summary, items: Sequence[Row], metric: str) -> list[str]:

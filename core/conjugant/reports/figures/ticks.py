@@ -9,6 +9,8 @@ from conjugant.reports.figures.model import Axis
 from conjugant.statistics.labels import value_text
 
 MOST_TICKS = 8
+LEAST_GAP_DOWN = 0.08  # between the ticks of a vertical axis, as a share of it
+NARROW = 8  # a log axis whose ends have a smaller ratio is ticked in even steps
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -35,11 +37,11 @@ def ticks(axis: Axis, least: float, most: float, room: float | None = None) -> l
     along = np.log if axis.log else np.asarray
 
     def fit(values: list[float]) -> bool:
+        gaps = np.diff(along(values)) / (along(most) - along(least))
         if room is None:
-            return True
+            return bool((gaps >= LEAST_GAP_DOWN).all())
         widths = np.array(list(map(len, tick_texts(values, axis))))
-        gaps = np.diff(along(values)) * room / (along(most) - along(least))
-        return bool((gaps >= (widths[1:] + widths[:-1]) / 2 + 1).all())
+        return bool((gaps * room >= (widths[1:] + widths[:-1]) / 2 + 1).all())
 
     def within(values: Sequence[float]) -> list[float]:
         return [float(value) for value in values if least <= value <= most]
@@ -48,7 +50,7 @@ def ticks(axis: Axis, least: float, most: float, room: float | None = None) -> l
         return [least]
     if (own := within(axis.ticks)) and fit(own):
         return own
-    is_wide = axis.log and most > 4 * least
+    is_wide = axis.log and most > NARROW * least
     best = [least, most]
     for values in map(within, (_round_logs if is_wide else _round_steps)(least, most)):
         if len(values) < 2:

@@ -84,7 +84,9 @@ def expected_best_figure(answer: Tuning) -> Figure:
         for title, items in list(problems.items())[:MAX_PANELS]
     ]
     notes = [f"A line that still moves at its end would gain from more trials. {FLATTERS}"]
-    x, y = Axis("trials", log=True), Axis("", shared=False)
+    most = max((budget for item in answer["items"] for budget in item["budgets"]), default=1)
+    doublings = [2**power for power in range(most.bit_length())]
+    x, y = Axis("trials", log=True, ticks=doublings), Axis("", shared=False)
     return told_apart(Figure("Expected best score", x, y, panels, notes + _hidden(list(problems))))
 
 

@@ -1,6 +1,7 @@
 """A figure as plotly's JSON, built without importing plotly."""
 
 import html
+import math
 from typing import Any, TypeAlias
 from zlib import crc32
 
@@ -149,12 +150,14 @@ def _axis(
     if axis.log:
         drawn["tickformat"] = "~g"
         # Left alone, plotly labels every digit of a decade or two, and the labels collide.
-        if span and 4 < span[1] / span[0] < 200:
+        least, most = (own or end for own, end in zip(axis.limits, span or (1, 1), strict=True))
+        if 4 < most / least < 10:
+            drawn["tickvals"] = ticks(axis, least, most, room)
+        elif 10 <= most / least < 200:
             drawn["dtick"] = "D2"
     if axis.limits != (None, None):
-        # Not `range`: a new one would undo the reader's zoom at each redraw.
-        limits = zip(("minallowed", "maxallowed"), axis.limits, strict=True)
-        drawn["autorangeoptions"] = {key: end for key, end in limits if end is not None}
+        scale = math.log10 if axis.log else float
+        drawn["range"] = [None if end is None else scale(end) for end in axis.limits]
     if axis.shared and len(name) > 1:
         drawn["matches"] = name[0]
     if axis.percent:

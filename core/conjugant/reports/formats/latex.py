@@ -52,7 +52,7 @@ _WIDTHS = {
     for character in characters
 }
 _WIDEST, _BOLDER = 8.8, 1.16
-_PIECES = re.compile(r"[^ _=]{0,15}[ _=]|[^ _=]{1,16}")  # after each, a line may break
+_PIECES = re.compile(r"[^ _=]*[ _=]|[^ _=]+")  # after each, a line may break
 
 
 def latex(table: TextTable) -> Iterator[str]:
@@ -81,20 +81,12 @@ def _laid_out(table: TextTable) -> tuple[list[float], list[list[int]]]:
     ]
     whole = [max(cells[at], _width(table.header[at])) for at in columns]
     # A heading may wrap to the width of its numbers, and so may words after a number.
-    tight = [
-        max(
-            _longest_piece(table.header[at]),
-            min(cells[at], LEAST_WRAPPED) if table.right[at] else 0,
-        )
-        for at in columns
-    ]
+    tight = [min(max(cells[at], _longest_piece(table.header[at])), LEAST_WRAPPED) for at in columns]
     naming = next((at for at in columns if table.right[at]), len(columns))
     room_for_names = (TEXT_WIDTH - LEAST_WRAPPED) / max(naming, 1) - COLUMN_GAP
 
     def wrapped_to(most: float) -> list[float]:
-        return [
-            tight[at] if table.right[at] else min(whole[at], max(most, tight[at])) for at in columns
-        ]
+        return [tight[at] if table.right[at] else min(whole[at], most) for at in columns]
 
     def parts(widths: list[float]) -> list[list[int]]:
         return table.parts(widths, COLUMN_GAP, TEXT_WIDTH)
@@ -127,7 +119,7 @@ def _pages(table: TextTable, columns: list[int], widths: list[float]) -> Iterato
 
 def _row(table: TextTable, row: Sequence[str], columns: list[int], widths: list[float]) -> str:
     def cell(at: int) -> str:
-        text = _escaped(row[at], widths[at])
+        text = _escaped(row[at], widths[at] / _boldness(table, at, row[at]))
         if table.is_best(at, row[at]):
             text = f"\\textbf{{{text}}}"
         if _cell_width(table, at, row[at]) <= widths[at]:
@@ -141,8 +133,15 @@ def _row(table: TextTable, row: Sequence[str], columns: list[int], widths: list[
 def _escaped(text: str, room: float) -> str:
     """With leave to break inside any word that is wider than `room`."""
     words = re.sub(r"(?<![^ =(★☆])-(?=\d)", "−", one_line(text)).split(" ")
-    pieces = (_PIECES.findall(word) if _width(word) > room else [word] for word in words)
-    return " ".join(r"\allowbreak{}".join(p.translate(_ESCAPES) for p in each) for each in pieces)
+    pieces = ((piece.translate(_ESCAPES) for piece in _pieces(word, room)) for word in words)
+    return " ".join(map(r"\allowbreak{}".join, pieces))
+
+
+def _pieces(word: str, room: float) -> list[str]:
+    if _width(word) <= room + 1e-6:
+        return [word]
+    pieces = _PIECES.findall(word)
+    return [each for piece in pieces for each in (piece if _width(piece) > room else [piece])]
 
 
 def _width(text: str) -> float:
@@ -150,7 +149,11 @@ def _width(text: str) -> float:
 
 
 def _cell_width(table: TextTable, column: int, text: str) -> float:
-    return _width(text) * (_BOLDER if table.is_best(column, text) else 1)
+    return _width(text) * _boldness(table, column, text)
+
+
+def _boldness(table: TextTable, column: int, text: str) -> float:
+    return _BOLDER if table.is_best(column, text) else 1
 
 
 def _longest_piece(text: str) -> float:
