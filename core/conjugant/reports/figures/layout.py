@@ -198,7 +198,7 @@ def _cropped(axis: Axis, traces: list[Trace]) -> tuple[Axis, list[str]]:
     least = lows[lows >= floor - CROPPED_DECADES].min(initial=floor if below else np.inf)
     most = ceiling if above else highs.max()
     # In half decades, since each change of a chart's range undoes the reader's zoom.
-    least, most = np.floor(2 * least) / 2, np.ceil(2 * most) / 2
+    least, most = np.ceil(2 * least - 1.1) / 2, np.floor(2 * most + 1.1) / 2
     leave = (lows < least) | (highs > most)
     return replace(axis, limits=(float(10**least), float(10**most))), list(compress(drawn, leave))
 

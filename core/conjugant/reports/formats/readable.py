@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from conjugant.reports.text_table import BEST, TextTable
 from conjugant.results.answers import Comparison, Row, Summary
-from conjugant.results.metrics import COSTS, METRICS, Metric
+from conjugant.results.metrics import COSTS, METRICS
 from conjugant.statistics.better import COMPARABLE
 from conjugant.statistics.labels import (
     FAILURES,
@@ -119,23 +119,6 @@ def comparison_table(answer: Comparison) -> TextTable:
     if answer["unpaired"]:
         table.notes.append(f"Finished runs left out for want of a pair: {answer['unpaired']}.")
     return table
-
-
-def listed_metrics(runs: Sequence[Row], order: str | None, wide: bool = False) -> list[Metric]:
-    """A list's columns: the main metrics that its runs have, and the one that sorts them."""
-    has_rates = any(run["correct_rate"] is not None for run in runs)
-
-    def is_main(metric: Metric) -> bool:
-        if metric.split and not metric.is_rate:
-            return not has_rates or not metric.is_held_out
-        return metric.prominent or metric.name == "epochs" or (wide and metric.indexed)
-
-    return [
-        metric
-        for name, metric in METRICS.items()
-        if name == (order or "").removeprefix("-")
-        or (is_main(metric) and any(run[name] is not None for run in runs))
-    ]
 
 
 def _is_capped(test: Row) -> bool:
