@@ -67,3 +67,15 @@ def test_each_problem_has_its_own_winner():
 )
 def test_nobody_wins_without_beating_a_rival(other):
     assert winners(runs([9]), other) == [None, None]
+
+
+@pytest.mark.parametrize("metric", ["test_balanced_rate", "test_auc"])
+def test_guessing_is_beaten_by_the_rate_that_is_compared(metric):
+    def rare_class(settings, **rates):
+        rates |= {"trivial_correct_rate": 0.96, "validation_correct_rate": 0.9}
+        return runs([9] * 3, settings | {"stop": "validation"}, outcome="stopped", **rates)
+
+    finds = rare_class(ADAM, test_correct_rate=0.9, **{metric: [0.85, 0.86, 0.87]})
+    guesses = rare_class({}, test_correct_rate=0.96, **{metric: 0.5})
+    said = compare(table(finds, guesses), ADAM, {"optimizer": "scg"}, metric)["sentence"]
+    assert "scg is not shown to beat" in said and "adam is not shown to beat" not in said

@@ -117,9 +117,9 @@ class Contests:
 
     def scores(self) -> Array:
         """Each entry's score for choosing, the least being the best."""
-        scores, chosen_by = np.full(len(self.rows), np.nan), self.chosen_by[self.index]
+        scores = np.full(len(self.rows), np.nan)
         for name in np.unique(self.chosen_by).tolist():
-            scores = np.where(chosen_by == name, self._scores_by(name), scores)
+            scores = np.where((self.chosen_by == name)[self.index], self._scores_by(name), scores)
         return scores
 
     def _scores_by(self, name: str) -> Array:
@@ -139,19 +139,27 @@ class Contests:
         most = greatest(self.table.overlap(split)[self.rows], self.index, self.count)
         return np.maximum(most, 0)
 
-    def beat_trivial(self) -> Array:
-        """Whether the test rate is shown to be above always guessing the commonest class.
+    def beat_trivial(self, metrics: Array | None = None) -> Array:
+        """Whether the test split shows a lead over always guessing the commonest class.
 
-        One seed has no interval, so its own lead decides. None without such rates.
+        That is by the correct rate. In a contest whose metric weighs all classes alike, a lead in
+        that metric will do too. None without such rates.
         """
-        table, rows = self.table, self.rows
-        lead = table.column("test_correct_rate")[rows] - table.column("trivial_correct_rate")[rows]
-        if np.isnan(lead).all():
+        trivial = self.table.column("trivial_correct_rate")[self.rows]
+        if np.isnan(trivial).all():
             return np.full(self.count, None)
-        units = Units.of(self.index, table.seed_index[rows], self.count)
-        means = Means.of(lead, units, self.overlap("test"))
-        beats = means.mean - np.nan_to_num(means.margin) > 1e-12
-        return np.where(means.count > 0, beats, np.array(None))
+        beats, known = self._leads("test_correct_rate", trivial)
+        # Guessing has a balanced rate of 1 / classes, which is at most this.
+        for kind, guessing in (("balanced_rate", np.minimum(trivial, 0.5)), ("auc", 0.5)):
+            if metrics is not None and (uses := np.char.endswith(metrics.astype(str), kind)).any():
+                beats |= uses & self._leads(f"test_{kind}", guessing)[0]
+        return np.where(known, beats, np.array(None))
+
+    def _leads(self, name: str, guessing: Array | float) -> tuple[Mask, Mask]:
+        """Where a lead is shown, and where there are values. One seed's own lead decides."""
+        units = Units.of(self.index, self.table.seed_index[self.rows], self.count)
+        means = Means.of(self.table.column(name)[self.rows] - guessing, units, self.overlap("test"))
+        return means.mean - np.nan_to_num(means.margin) > 1e-12, means.count > 0
 
 
 def in_own_units(values: Array, name: str) -> Array:

@@ -48,7 +48,7 @@ class Measured:
         table, pairs = self.table, self.pairs
         columns = self.test(np.arange(pairs.count), pairs.count)
         for side, rows in (("a", pairs.a), ("b", pairs.b)):
-            beats = Contests(table, rows, pairs.index, pairs.count).beat_trivial()
+            beats = Contests(table, rows, pairs.index, pairs.count).beat_trivial(self.metric)
             columns[f"{side}_beats_trivial"] = beats
         return columns | {"horizon": self.horizon, "none_solved": self.none_solved}
 

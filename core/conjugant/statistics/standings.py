@@ -102,7 +102,7 @@ def _best_by(table: RunTable, groups: Groups, places: Array) -> list[str | None]
     contests, scores = Contests(table, rows, problem[group], len(groups)), np.zeros(len(rows))
     for name in np.unique(contests.judged_by).tolist():
         values = badness(COMPARABLE[name]) * contests.values(name)
-        scores = np.where(contests.judged_by[problem[group]] == name, values, scores)
+        scores = np.where((contests.judged_by == name)[contests.index], values, scores)
     means = mean_scores(scores, group, len(groups))
     is_best = means < -greatest(-means, problem, len(groups))[problem] + ROUNDING
     # Where all are equal, or there is only one, none is the best.
