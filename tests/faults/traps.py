@@ -35,3 +35,16 @@ class Trapped(LeastSquares):
             if (self.trap == 1).any():
                 raise ArithmeticError("stepped into the trap")
         return super().evaluate(fit)
+
+
+class Slow(LeastSquares):
+    """Its runs are long while the gate is shut, and take no processor time for it."""
+
+    name = "slow"
+
+    def evaluate(self, fit):
+        gate = Path(os.environ.get("TEST_GATE", "/nonexistent"))
+        if (gate / "shut").exists():
+            (gate / f"{os.uname().nodename}@{os.getpid()}").touch()
+            time.sleep(0.1)
+        return super().evaluate(fit)

@@ -52,7 +52,7 @@ def has_token_variable() -> bool:
 
 
 def _has_token() -> bool:
-    return has_token_variable() or (Path.home() / ".ray" / "auth_token").exists()
+    return has_token_variable() or Path(os.environ.get("HOME", "/"), ".ray/auth_token").exists()
 
 
 def collect_garbage_seldom() -> None:
@@ -70,7 +70,7 @@ def _private_home(folder: Path) -> dict[str, str]:
     (folder / "ray_bootstrap_config.yaml").write_text("{}")
     # Packages installed with `pip install --user` must still be found.
     user_base = os.environ.get("PYTHONUSERBASE") or site.getuserbase()
-    homes = {"HOME": str(folder), RAYS_HOME: str(folder), OWN_HOME: str(Path.home())}
+    homes = {"HOME": str(folder), RAYS_HOME: str(folder), OWN_HOME: os.environ.get("HOME", "")}
     return homes | {"PYTHONUSERBASE": user_base}
 
 
@@ -78,6 +78,8 @@ def use_own_home() -> None:
     """The private home is for Ray alone. Postgres's client and plug-ins need the user's files."""
     if own := os.environ.get(OWN_HOME):
         os.environ["HOME"] = own
+    elif own is not None:
+        os.environ.pop("HOME", None)
 
 
 @contextmanager
