@@ -5,7 +5,6 @@ import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import psutil
 import pytest
 
 from conjugant_service.dispatch.folders import private_folder
@@ -100,25 +99,43 @@ def test_another_patch_release_of_python_is_no_obstacle(tmp_path):
         assert server.client.submit({"dimension": 2}).wait(120, progress=False).state == "finished"
 
 
+class Container:
+    """The files by which Linux tells a container its limits, in a folder of the test's."""
+
+    def __init__(self, folder):
+        require_root()
+        folder.mkdir()
+        self.folder, script = folder, 'mount --bind "$0" /sys/fs/cgroup && exec "$@"'
+        self.prefix = [require("unshare"), "--mount", "sh", "-c", script, folder]
+        (folder / "cpu.max").write_text("100000 100000")
+        (folder / "memory.max").write_text(str(8 * 2**30))
+        self.fill(0.1)
+
+    def fill(self, share):
+        used = int(share * int((self.folder / "memory.max").read_text()))
+        stat = f"anon {used}\nshmem 0\ninactive_file 0\nactive_file 0\n"
+        for name, text in (("memory.stat", stat), ("memory.current", str(used))):
+            (self.folder / "new").write_text(text)
+            (self.folder / "new").rename(self.folder / name)
+
+
 @long
-def test_a_full_memory_counts_against_no_run(tmp_path, gate):
-    # For Ray's monitor, this machine is full from the start.
-    full = {"RAY_memory_usage_threshold": str(psutil.virtual_memory().percent / 400)}
-    gate.shut()
-    with Server(tmp_path, "--cpus", 1, **gate.variables, **full) as server:
-        sweep = server.client.submit({"dimension": 2, "loss": "gated", "seeds": 1})
+def test_a_full_memory_counts_against_no_run(tmp_path, gate, undisturbed):
+    container = Container(tmp_path / "cgroup")
+    with Server(tmp_path, prefix=container.prefix, **gate.variables) as server:
+        sweep, _ = gate.hold(server.client)
+        container.fill(0.999)
         until(lambda: "--cpus" in (sweep.refresh().record.waiting_for or ""), 120)
-        until(lambda: server.log.read_text().count("is full") > 3, 180)
-        assert (sweep.refresh().counts.failed, sweep.state) == (0, "queued")
+        until(lambda: server.log.read_text().count("is full") >= 3, 180)
+        container.fill(0.1)
+        gate.open()
+        assert results_of(server.client, sweep) == undisturbed
+        assert "in a task of" not in server.log.read_text()
 
 
-def test_a_containers_quota_limits_the_cores():
-    require_root()
-    script = (
-        "mount -t tmpfs tmpfs /sys/fs/cgroup && echo 100000 100000 > /sys/fs/cgroup/cpu.max && "
-        '"$0" -c "from conjugant_workers.environment import free_cpus; print(free_cpus())"'
-    )
-    command = [require("unshare"), "--mount", "sh", "-c", script, sys.executable]
+def test_a_containers_quota_limits_the_cores(tmp_path):
+    script = "from conjugant_workers.environment import free_cpus; print(free_cpus())"
+    command = [*Container(tmp_path / "cgroup").prefix, sys.executable, "-c", script]
     assert subprocess.run(command, capture_output=True, text=True).stdout == "1\n"
 
 

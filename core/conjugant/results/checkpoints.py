@@ -10,7 +10,7 @@ class Position:
     run_ids: list[int]
     epoch: int
     share: float  # of their budget
-    seconds_left: float | None  # until that is spent
+    seconds_left: float  # until that is spent
 
 
 @dataclass(frozen=True)

@@ -31,9 +31,7 @@ class RunProgress(BaseModel):
     epoch: int
     max_epochs: int
     share: float = Field(description="What it has spent of its budget, from 0 to 1.")
-    seconds_left: float | None = Field(
-        description="Of training, unless it stops before its budget."
-    )
+    seconds_left: float = Field(description="Of training, unless it stops before its budget.")
 
 
 class SweepRecord(BaseModel):

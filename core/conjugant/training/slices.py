@@ -49,22 +49,20 @@ class Slice:
         return self.checkpoint is None and time.monotonic() < self._last_start
 
     def position(self) -> Position | None:
-        """None until the block has been seen twice, which gives its speed."""
+        """None until the block has been seen to advance, which gives its speed."""
         now = self._clock.now()
         if (block := self._block) is None or not block[0].epoch:
             return None
         training, run_ids = block
         if not self._first_seen or self._first_seen[0] is not training:
             self._first_seen = training, training.share, now
-            return None
-        return self._position(training, run_ids, now)
-
-    def _position(self, training: Training, run_ids: Sequence[int], now: float) -> Position:
-        share, seconds_left = training.share, None
-        if (seen := self._first_seen) and seen[0] is training and share > seen[1]:
-            seconds_left = (1 - share) * (now - seen[2]) / (share - seen[1])
-        left = [run_ids[index] for index in training.progress.index.tolist()]
-        return Position(left, training.epoch, share, seconds_left)
+        _, share, seen_at = self._first_seen
+        gained = training.share - share
+        return (
+            _position(training, run_ids, (now - seen_at) / gained)
+            if now > seen_at and gained
+            else None
+        )
 
     def train(self, training: Training, weights: Array, run_ids: Sequence[int]) -> Iterator[Ending]:
         """The runs that end in this slice. The others are left in `checkpoint`."""
@@ -94,7 +92,8 @@ class Slice:
         self._block, self._free_at = None, WORK_CLOCK.now()
 
     def _save(self, training: Training, run_ids: Sequence[int], state: Any) -> bool:
-        position = self._position(training, run_ids, self._clock.seconds)
+        spent = training.seconds * len(training.progress.index)
+        position = _position(training, run_ids, spent / training.share)
         try:
             for method in training.stepper.methods:  # the block may be split when it goes on
                 check_state(method, len(position.run_ids))
@@ -104,6 +103,11 @@ class Slice:
             return False
         self.checkpoint = Checkpoint(position, content)
         return True
+
+
+def _position(training: Training, run_ids: Sequence[int], budget_seconds: float) -> Position:
+    left, share = [run_ids[index] for index in training.progress.index.tolist()], training.share
+    return Position(left, training.epoch, share, (1 - share) * budget_seconds)
 
 
 def _owners(training: Training) -> list[type]:

@@ -212,7 +212,9 @@ class RunSelection:
         """Unless `narrowing`, in a form that only checks rows and tempts no planner to an index."""
         conditions = [condition for _, condition in self.of_run] + self.of_stage
         if self.of_sweep:
-            own = self.is_chosen(sweep_runs.c.sweep_id, narrowing) & self.in_stage(sweep_runs.c.lane)
+            own = self.is_chosen(sweep_runs.c.sweep_id, narrowing) & self.in_stage(
+                sweep_runs.c.lane
+            )
             conditions.append(
                 runs.c.id.in_(select(sweep_runs.c.run_id).where(own))
                 if narrowing
