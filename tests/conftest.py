@@ -7,6 +7,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import pytest
 from hypothesis import settings
 
+from tests.support import history
 from tests.support.postgres import Postgres
 from tests.support.server import Server
 from tests.support.service import Service
@@ -47,3 +48,15 @@ def server(tmp_path_factory):
     """One real server with Ray, shared by the tests that do not harm it."""
     with Server(tmp_path_factory.mktemp("server")) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    """A history with some of everything, which no test changes, and its bundle."""
+    folder = tmp_path_factory.mktemp("lab")
+    (plugin := folder / "plain.py").write_text(history.PLUGIN)
+    with closing(Service(f"sqlite:///{folder / 'conjugant.db'}", [plugin])) as service:
+        history.fill(service)
+        service.plugin, service.everything = plugin, folder / "everything.zip"
+        service.client.bundle(service.everything)
+        yield service

@@ -64,8 +64,7 @@ def test_a_changed_file_never_reuses_runs_and_the_same_one_does(service):
     assert service.client.dry_run(QUICK).reused == 0
     service.drain()  # the sweep that was waiting still gets the data that it was submitted with
     assert service.sweep(waiting)["state"] == "finished"
-    with pytest.raises(conjugant.Conflict, match="has changed"):
-        service.client.run(1).replay()
+    assert service.client.run(1).replay().matches
     service.client.add_dataset("shapes", shapes())
     assert service.client.dry_run(QUICK).reused == 3
     assert stored_parts(service) == 1

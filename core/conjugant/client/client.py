@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from conjugant.client.connection import Connection
 from conjugant.client.handles import Run, Sweep
+from conjugant.client.history import History
 from conjugant.client.queries import Queries
 from conjugant.errors import InvalidInput
 from conjugant.results.answers import Row
@@ -19,7 +20,7 @@ from conjugant.spec.plain import plain
 Spec = Mapping[str, Any] | str | PathLike[str]
 
 
-class Client(Queries):
+class Client(Queries, History):
     """`Client(url)` speaks to a server. `Client()` works on `conjugant.db` with none running.
 
     `url`, `token` and `database` default to their `CONJUGANT_*` variables. `database`, `cpus` and
@@ -83,7 +84,16 @@ class Client(Queries):
         return Sweep(self._connection, self._connection.json("GET", f"/sweeps/{sweep_id}"))
 
     def sweeps(self, limit: int | None = None, **query: Any) -> list[Sweep]:
-        """The newest first. Takes `order_by`, and filters on id, name, state and created_at."""
+        """The newest first.
+
+        Args:
+            limit: The most to return.
+            **query: `order_by`, `search`, and filters on id, name, note, tag, origin, state and
+                created_at, and on the settings that a sweep holds.
+
+        Example:
+            >>> found = client.sweeps(tag="paper", optimizer="scg")
+        """
         records = self._connection.pages("/sweeps", query, limit)
         return [Sweep(self._connection, record) for record in records]
 

@@ -2,15 +2,18 @@
 
 import io
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from conjugant.client.connection import Connection
+from conjugant.client.downloads import chunks_of, write_whole
 from conjugant.client.progress import ProgressBar
+from conjugant.client.provenance import Source, save_bundle
 from conjugant.client.queries import Queries, frame
-from conjugant.errors import Unavailable
+from conjugant.errors import Unavailable, unknown
+from conjugant.results.provenance import BundleRecord
 from conjugant.results.records import (
     NO_CODE,
     NO_DISPATCHER,
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
 
     from conjugant.network.model import Model
 
+TABLE_ENDINGS = (".csv", ".jsonl", ".parquet")
 POLL_SECONDS = 0.1
 LONGEST_PAUSE = 2  # seconds between two polls
 HOPELESS_SECONDS = 20
@@ -131,6 +135,19 @@ class Sweep(Queries):
         """Write its verdict, ranking, tables, curves and spec as one self-contained HTML file."""
         Path(path).write_bytes(self._connection.request("GET", f"/sweeps/{self.id}/report").content)
 
+    def bundle(self, path: str | PathLike[str], tables: bool = True) -> BundleRecord:
+        """Write all of it as one zip file, and return what that holds.
+
+        Args:
+            path: The file to write.
+            tables: Whether the rows of uploaded tables are inside.
+
+        Example:
+            >>> sweep.bundle("figure2.zip").sweeps
+            1
+        """
+        return save_bundle(self._connection, f"/sweeps/{self.id}/bundle", {"tables": tables}, path)
+
     def wait(self, timeout: float | None = None, progress: bool = True) -> Self:
         """Return once it has ended or is paused; see `state` for which. Raises `TimeoutError`."""
         started = heard = time.monotonic()
@@ -176,7 +193,7 @@ class Run:
     def replay(self) -> ReplayRecord:
         """Train it again, and say whether it `matches` bit for bit."""
         self._connection.request("POST", f"{self._path}/replay")
-        return self._await_replay()
+        return await_replays(self._connection, [self.id])[0]
 
     def model(self) -> "Model":
         """The trained network, which a replay makes and verifies unless it is stored."""
@@ -195,15 +212,63 @@ class Run:
     def _from_weights(self, what: str, **query: Any) -> bytes:
         path, query = f"{self._path}/{what}", query | {"wait": 0}
         while (response := self._connection.request("GET", path, query)).status_code == 202:
-            self._await_replay()
+            await_replays(self._connection, [self.id])
         return response.content
 
-    def _await_replay(self) -> ReplayRecord:
-        patience = _Patience(NO_CODE, NO_DISPATCHER)
-        while True:
-            self._connection.need_workers(replays=[self.id])
-            replay = ReplayRecord(**self._connection.json("GET", f"{self._path}/replay"))
-            if replay.status not in PENDING:
-                return replay
+    def sources(self) -> list[Source]:
+        """The plug-ins that it used, each with its files as they were.
+
+        Example:
+            >>> texts = [file.text for source in run.sources() for file in source.files]
+        """
+        found = self._connection.json("GET", f"{self._path}/sources")["items"]
+        return [Source(**each) for each in found]
+
+    def table(self) -> "DataFrame":
+        """The inputs and the target of the table that it trained on, also if that was replaced.
+
+        Example:
+            >>> rows = run.table() if run.dataset == "wine" else None
+        """
+        import pandas as pd
+
+        return pd.read_parquet(io.BytesIO(b"".join(self.stream_table("parquet"))))
+
+    def stream_table(self, format: str = "csv") -> Iterator[bytes]:
+        """The bytes of its table as they arrive.
+
+        Args:
+            format: `csv`, `jsonl` or `parquet`.
+
+        Example:
+            >>> content = b"".join(run.stream_table()) if run.dataset == "wine" else None
+        """
+        return chunks_of(self._connection, f"{self._path}/table", {"format": format})
+
+    def save_table(self, path: str | PathLike[str]) -> None:
+        """Write the table that it trained on.
+
+        Args:
+            path: Its ending gives the format: `.csv`, `.jsonl` or `.parquet`.
+
+        Example:
+            >>> if run.dataset == "wine":
+            ...     run.save_table("wine.csv")
+        """
+        if (ending := Path(path).suffix.lower()) not in TABLE_ENDINGS:
+            raise unknown("ending", ending, TABLE_ENDINGS, "path")
+        write_whole(Path(path), self.stream_table(ending[1:]))
+
+
+def await_replays(connection: Connection, run_ids: Sequence[int]) -> list[ReplayRecord]:
+    """Wait for replays that have been queued."""
+    patience, ended = _Patience(NO_CODE, NO_DISPATCHER), list[ReplayRecord]()
+    while len(ended) < len(run_ids):
+        connection.need_workers(replays=run_ids)
+        replay = ReplayRecord(**connection.json("GET", f"/runs/{run_ids[len(ended)]}/replay"))
+        if replay.status in PENDING:
             patience.check(replay.waiting_for)
             time.sleep(POLL_SECONDS)
+        else:
+            ended.append(replay)
+    return ended

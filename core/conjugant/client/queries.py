@@ -10,9 +10,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-import httpx
-
 from conjugant.client.connection import Connection
+from conjugant.client.downloads import chunks_of, write_whole
 from conjugant.client.rows import ranking_rows, trial_rows
 from conjugant.errors import unknown
 from conjugant.results import answers
@@ -131,13 +130,7 @@ class Queries:
             yield file_of(self.ask, what, format, _given(query))
             return
         query |= {"what": what, "format": format} | self._scope()
-        response = self._connection.request("GET", "/export", query, stream=True)
-        try:
-            yield from response.iter_bytes()
-        except httpx.TransportError as error:
-            raise self._connection.unreachable(error) from None
-        finally:
-            response.close()
+        yield from chunks_of(self._connection, "/export", query)
 
     def export(
         self, path: str | PathLike[str], what: str = "runs", format: str | None = None, **query: Any
@@ -161,14 +154,7 @@ class Queries:
         by_ending = {kind.extension: name for name, kind in FORMATS.items()}
         if not (format := format or by_ending.get(path.suffix.lower())):
             raise unknown("ending", path.suffix, by_ending, "path")
-        # A failed export neither leaves half a file nor spoils an earlier one.
-        partial = path.with_name(f".{path.name}.partial")
-        try:
-            with partial.open("wb") as file:
-                file.writelines(self.stream(what, format, **query))
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_whole(path, self.stream(what, format, **query))
 
     def plot(
         self,

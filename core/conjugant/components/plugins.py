@@ -1,6 +1,5 @@
 """Users' own components, from files and from installed packages' entry points."""
 
-import hashlib
 import inspect
 import re
 import sys
@@ -12,6 +11,7 @@ from types import ModuleType
 
 from conjugant.components.base import Component
 from conjugant.components.catalog import RESERVED
+from conjugant.components.sources import LOADED, SourceFile, of_file, of_package, version_of
 from conjugant.errors import InvalidInput
 
 ENTRY_POINT_GROUP = "conjugant.plugins"
@@ -38,32 +38,32 @@ def _installed() -> tuple[type[Component], ...]:
             loaded = entry.load()
         except Exception as error:
             raise InvalidInput(f"{entry.value} failed to load: {error!r}", "plugin") from error
-        # A component may call anything in its package, so all of it is hashed.
         package = sys.modules[entry.module.partition(".")[0]]
-        folders = getattr(package, "__path__", [])
-        sources = sorted(file for folder in folders for file in Path(folder).rglob("*.py"))
-        code = b"".join(file.read_bytes() for file in sources or [Path(inspect.getfile(package))])
+        version = _noted(of_package(package))
         items = vars(loaded).values() if isinstance(loaded, ModuleType) else [loaded]
-        found += _components(items, package.__name__, _version(code))
+        found += _components(items, package.__name__, version)
     return tuple(found)
 
 
 def _from_file(file: Path) -> list[type[Component]]:
     try:
         # Compiled from the very bytes that are hashed, never from cached bytecode.
-        code = file.read_bytes()
-        module = ModuleType(f"conjugant_plugin_{_version(code)}")
+        version = _noted(files := of_file(file))
+        module = ModuleType(f"conjugant_plugin_{version}")
         module.__file__, sys.modules[module.__name__] = str(file), module
-        exec(compile(code, file, "exec"), vars(module))
+        exec(compile(files[0].content, file, "exec"), vars(module))
     except Exception as error:
         raise InvalidInput(f"{file} failed to load: {error!r}", "plugin") from error
-    if found := list(_components(vars(module).values(), module.__name__, _version(code))):
+    if found := list(_components(vars(module).values(), module.__name__, version)):
         return found
     raise InvalidInput(f"{file} defines no Optimizer, Loss or Dataset with a `name`", "plugin")
 
 
-def _version(code: bytes) -> str:
-    return hashlib.sha256(code).hexdigest()[:12]
+def _noted(files: list[SourceFile]) -> str:
+    """Their version, under which the service can now store them."""
+    version = version_of(files)
+    LOADED[version] = files
+    return version
 
 
 def _components(items: Iterable[object], package: str, version: str) -> Iterator[type[Component]]:

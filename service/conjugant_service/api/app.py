@@ -9,11 +9,21 @@ from fastapi_offline import FastAPIOffline
 from conjugant.components.plugins import load_plugins
 from conjugant.spec.built_in import BUILT_IN
 from conjugant.spec.schema import spec_schema
-from conjugant_service.api import analysis, datasets, operations, problems, runs, sweeps
+from conjugant_service.api import (
+    analysis,
+    bundles,
+    datasets,
+    operations,
+    problems,
+    provenance,
+    runs,
+    sweeps,
+)
 from conjugant_service.api.context import Context
 from conjugant_service.api.guard import Guard
 from conjugant_service.api.turns import IN_TURN, Turns
 from conjugant_service.settings import Settings
+from conjugant_service.storage import packs, sources
 from conjugant_service.storage.database import Database
 
 PREFIX = "/api/v1"
@@ -21,7 +31,10 @@ PREFIX = "/api/v1"
 
 def open_context(settings: Settings) -> Context:
     code = BUILT_IN.extended(load_plugins(settings.plugins))
-    return Context(settings, Database(settings.database.get_secret_value()), code)
+    database = Database(settings.database.get_secret_value())
+    sources.catch_up(database)
+    packs.catch_up(database)
+    return Context(settings, database, code)
 
 
 def create_app(context: Context, dashboard: bool = True) -> FastAPI:
@@ -34,7 +47,7 @@ def create_app(context: Context, dashboard: bool = True) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.state.context, app.state.turns = context, Turns()
-    for module in (sweeps, runs, analysis, datasets):
+    for module in (sweeps, runs, analysis, datasets, bundles, provenance):
         app.include_router(module.router, prefix=PREFIX, responses=problems.DOCUMENTED)
     app.include_router(operations.router)
     problems.install(app)

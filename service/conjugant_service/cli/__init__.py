@@ -4,14 +4,23 @@ import os
 import sys
 
 from conjugant.errors import ConjugantError, Forbidden, Unauthorized, Unavailable
-from conjugant_service.cli import benchmark, data, models, queries, replication, serving, sweeps
+from conjugant_service.cli import (
+    benchmark,
+    bundles,
+    data,
+    models,
+    provenance,
+    queries,
+    replication,
+    serving,
+    sweeps,
+)
 from conjugant_service.cli.app import Exit, app
 from conjugant_service.cli.output import printable
 
 # Importing a module adds its commands. The help lists them in the order of a user's work.
-_ORDER = [
-    module.__name__ for module in (benchmark, replication, sweeps, queries, models, data, serving)
-]
+_MODULES = (benchmark, replication, sweeps, queries, models, provenance, bundles, data, serving)
+_ORDER = [module.__name__ for module in _MODULES]
 app.registered_commands.sort(key=lambda command: _ORDER.index(command.callback.__module__))
 
 

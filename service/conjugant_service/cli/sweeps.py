@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -115,7 +115,7 @@ def sweeps(
     """
     found = [sweep.record for sweep in client.sweeps(limit, **query_of(filters, search=search))]
     records = [record.model_dump() for record in found]
-    rows = [
+    rows: list[dict[str, Any]] = [
         {key: r[key] for key in ("id", "name", "state", "created_at")}
         | dict(record.work)
         | {"tags": ", ".join(record.tags), "note": record.note, "origin": record.origin}

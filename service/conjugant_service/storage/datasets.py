@@ -4,7 +4,7 @@ import re
 import time
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, delete, exists, insert, select
+from sqlalchemy import ColumnElement, Connection, Select, delete, exists, func, insert, select, true
 
 from conjugant.components.catalog import RESERVED, Catalog
 from conjugant.datasets.uploaded import uploaded
@@ -37,8 +37,7 @@ def check_name(name: str, catalog: Catalog) -> None:
         raise InvalidInput(f"{name} is a generated data set; choose another name", "name")
 
 
-def add(database: Database, name: str, table: Table, options: dict[str, Any]) -> dict[str, Any]:
-    """Store the table under this name, in place of any before it. Earlier runs stay as they are."""
+def version_of(table: Table) -> str:
     # Models read new files by these names, so they are part of what a run depends on.
     reading: list[object] = [
         [(each.name, each.percent, each.comma) for each in table.columns],
@@ -47,10 +46,18 @@ def add(database: Database, name: str, table: Table, options: dict[str, Any]) ->
     ]
     if any(units := [each.unit for each in table.columns]):
         reading.append(units)
-    version = UPLOADED + digest([table.digest, reading])[:16]
-    content = memoryview(table.to_bytes())
+    return UPLOADED + digest([table.digest, reading])[:16]
+
+
+def description_of(table: Table, options: dict[str, Any]) -> dict[str, Any]:
+    return table.describe() | {"digest": table.digest, "options": options}
+
+
+def add(database: Database, name: str, table: Table, options: dict[str, Any]) -> dict[str, Any]:
+    """Store the table under this name, in place of any before it. Earlier runs stay as they are."""
+    version, content = version_of(table), table.to_bytes()
     row: dict[str, Any] = {"name": name, "version": version, "created_at": time.time()}
-    row["description"] = table.describe() | {"digest": table.digest, "options": options}
+    row["description"] = description_of(table, options)
     with database.write() as connection:
         if old := connection.execute(select(datasets).where(datasets.c.name == name)).first():
             row["description"]["targets"] = _targets(old)
@@ -58,14 +65,20 @@ def add(database: Database, name: str, table: Table, options: dict[str, Any]) ->
         connection.execute(insert(datasets), row)
         # Even the same data is written anew, since its rows may now be on other lines of the file.
         connection.execute(delete(table_parts).where(table_parts.c.version == version))
-        for part, start in enumerate(range(0, len(content), PART_BYTES)):
-            piece = {"version": version, "part": part, "content": content[start:][:PART_BYTES]}
-            connection.execute(insert(table_parts), piece)
+        store_content(connection, version, content)
         remove_unused_tables(connection)
     return get(database, name)
 
 
-def _describe(row: AnyRow) -> dict[str, Any]:
+def store_content(connection: Connection, version: str, content: bytes) -> None:
+    for part, start in enumerate(range(0, len(content), PART_BYTES)):
+        piece = memoryview(content)[start:][:PART_BYTES]
+        connection.execute(
+            insert(table_parts), {"version": version, "part": part, "content": piece}
+        )
+
+
+def describe(row: AnyRow) -> dict[str, Any]:
     about = {"name": row.name, "version": row.version, "created_at": timestamp(row.created_at)}
     description = {key: value for key, value in row.description.items() if key != "targets"}
     if "options" not in description:  # the first release kept none, but its columns show these
@@ -109,13 +122,13 @@ def options_of(database: Database, name: str) -> dict[str, Any]:
 
 def listing(database: Database) -> list[dict[str, Any]]:
     with database.read() as connection:
-        return [_describe(row) for row in connection.execute(select(datasets).order_by("name"))]
+        return [describe(row) for row in connection.execute(select(datasets).order_by("name"))]
 
 
 def get(database: Database, name: str) -> dict[str, Any]:
     with database.read() as connection:
         if row := connection.execute(select(datasets).where(datasets.c.name == name)).first():
-            return _describe(row)
+            return describe(row)
     raise NotFound(f"there is no data set {name!r}")
 
 
@@ -140,19 +153,19 @@ def _used_by(which_runs: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
 
 
 def remove_unused_tables(connection: Connection, *counted_configs: ColumnElement[bool]) -> None:
-    """A table that was replaced stays while a run may still train on it."""
+    """A table that was replaced stays as long as any of its runs does."""
     unnamed = table_parts.c.version.not_in(select(datasets.c.version))
-    needed = _used_by(runs.c.status != "finished").where(*counted_configs)
+    needed = _used_by(true()).where(*counted_configs)
     connection.execute(delete(table_parts).where(unnamed, table_parts.c.version.not_in(needed)))
 
 
-def _is_stored(connection: Connection, version: str) -> bool:
+def is_stored(connection: Connection, version: str) -> bool:
     return bool(connection.scalar(select(exists().where(table_parts.c.version == version))))
 
 
 def require_tables(connection: Connection, plan: Plan) -> None:
     for version in {uploaded_version(cell.config) for cell in (*plan.cells, *plan.trials)}:
-        if version and not _is_stored(connection, version):
+        if version and not is_stored(connection, version):
             raise Conflict("was replaced or deleted just now; submit the sweep again", "dataset")
 
 
@@ -163,15 +176,25 @@ def require_tables_of(connection: Connection, which_runs: ColumnElement[bool]) -
     names = _used_by(which_runs).with_only_columns(configs.c.texts["dataset"].as_string())
     if name := connection.scalar(names.where(gone).limit(1)):
         raise Conflict(
-            f"its data set {name} has been deleted; add the same file again with the same options, "
-            "or submit a new sweep"
+            f"its data set {name} has been deleted, or was left out of its bundle; add the same "
+            "file again with the same options, or submit a new sweep"
         )
 
 
 def load_table(database: Database, version: str) -> Table:
-    own = select(table_parts.c.content).where(table_parts.c.version == version)
     with database.read() as connection:
-        content = b"".join(connection.scalars(own.order_by(table_parts.c.part)))
-    if not content:
-        raise NotFound("its data set has been deleted")
-    return Table.from_bytes(content)
+        if table := stored_table(connection, version):
+            return table
+    raise NotFound("its data set has been deleted, or was left out of its bundle")
+
+
+def stored_table(connection: Connection, version: str) -> Table | None:
+    own = select(table_parts.c.content).where(table_parts.c.version == version)
+    content = b"".join(connection.scalars(own.order_by(table_parts.c.part)))
+    return Table.from_bytes(content) if content else None
+
+
+def stored_bytes(database: Database, version: str) -> int:
+    size = select(func.sum(func.length(table_parts.c.content)))
+    with database.read() as connection:
+        return connection.scalar(size.where(table_parts.c.version == version)) or 0

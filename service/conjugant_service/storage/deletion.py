@@ -5,7 +5,7 @@ from collections import Counter
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
 
 from conjugant.results.records import PENDING
-from conjugant_service.storage import checkpoints, datasets
+from conjugant_service.storage import checkpoints, datasets, packs, sources
 from conjugant_service.storage.database import Database, DiskFull, among
 from conjugant_service.storage.schema import (
     TRIAL_COUNTS,
@@ -33,6 +33,7 @@ def delete_sweep(database: Database, sweep_id: int) -> None:
     except DiskFull:
         _delete_pieces(database, sweep_id)
         _delete_whole(database, sweep_id)
+    packs.catch_up(database)
 
 
 def _delete_whole(database: Database, sweep_id: int) -> None:
@@ -44,6 +45,7 @@ def _delete_whole(database: Database, sweep_id: int) -> None:
         connection.execute(delete(sweeps).where(sweeps.c.id == sweep_id))
         datasets.remove_unused_tables(connection)
         checkpoints.remove_unused(connection)
+        sources.remove_unused(connection)
 
 
 def _delete_runs(connection: Connection, sweep_id: int, which: ColumnElement[bool]) -> None:
@@ -51,6 +53,7 @@ def _delete_runs(connection: Connection, sweep_id: int, which: ColumnElement[boo
     wanted = in_another_sweep(sweep_id, sweeps.c.control != "cancelled")
     shared = in_another_sweep(sweep_id)
     move(connection, which & runs.c.status.in_(PENDING) & shared & ~wanted, "cancelled")
+    packs.drop(connection, which & ~shared)
     for table in (curves, weights, replays):
         alone = select(runs.c.id).where(which, ~shared)
         connection.execute(delete(table).where(table.c.run_id.in_(alone)))

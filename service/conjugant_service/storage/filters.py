@@ -190,6 +190,11 @@ class RunSelection:
                     | staged.correlate(runs)
                 ]
 
+    @property
+    def is_by_settings(self) -> bool:
+        """Whether it takes from the whole history, and no filter asks about a run's own fields."""
+        return not (self.of_sweep or self.of_run or self.is_tuning)
+
     def in_stage(self, lane: ColumnElement[int]) -> Condition:
         return lane < 0 if self.is_tuning else lane >= 0
 

@@ -38,14 +38,27 @@ WORTH_ANALYSING = 2000  # new runs, after which Postgres's planner needs fresh s
 
 
 def recount(connection: Connection, sweep_id: int, first_new_lane: int | None = None) -> None:
+    """`count_runs`, and a new chance for those that failed or were cancelled: they are wanted."""
+    if ended := count_runs(connection, sweep_id, first_new_lane) & {"failed", "cancelled"}:
+        new = select(sweep_runs.c.run_id).where(_members(sweep_id, first_new_lane))
+        revive(connection, sweep_id, runs.c.id.in_(new.correlate(None)) & runs.c.status.in_(ended))
+
+
+def _members(sweep_id: int, first_lane: int | None) -> ColumnElement[bool]:
+    own = sweep_runs.c.sweep_id == sweep_id
+    return own if first_lane is None else own & (sweep_runs.c.lane >= first_lane)
+
+
+def count_runs(
+    connection: Connection, sweep_id: int, first_new_lane: int | None = None
+) -> set[str]:
     """Count a sweep's runs once they are stored: all of them, or those of lanes that were added.
 
-    A run that failed or was cancelled gets a new chance, since it has been asked for again.
+    Returns the statuses that those have.
     """
-    new = sweep_runs.c.sweep_id == sweep_id
+    new = _members(sweep_id, first_new_lane)
     counts = Counter(dict.fromkeys((*COUNTS, *TRIAL_COUNTS.values()), 0))
     if first_new_lane is not None:
-        new &= sweep_runs.c.lane >= first_new_lane
         before = connection.execute(select(sweeps).where(sweeps.c.id == sweep_id)).one()
         counts.update({name: getattr(before, name) for name in counts})
         counts["total"] -= before.waiting
@@ -67,9 +80,7 @@ def recount(connection: Connection, sweep_id: int, first_new_lane: int | None = 
     connection.execute(
         update(sweeps).where(sweeps.c.id == sweep_id).values(**counts, waiting=waiting)
     )
-    if ended := {status for _, status, _ in found} & {"failed", "cancelled"}:
-        again = runs.c.id.in_(select(sweep_runs.c.run_id).where(new).correlate(None))
-        revive(connection, sweep_id, again & runs.c.status.in_(ended))
+    return {status for _, status, _ in found}
 
 
 def analyse(connection: Connection, new_runs: int) -> None:

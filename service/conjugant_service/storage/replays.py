@@ -1,19 +1,25 @@
 """Replays: a finished run trained again, to check it and to get its weights."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, delete, insert, select, update
 
 from conjugant.components.catalog import Catalog
+from conjugant.datasets.uploaded import uploaded
 from conjugant.errors import Conflict, NotFound
+from conjugant.network.model import Model
 from conjugant.results import curves as codec
 from conjugant.results.records import PENDING
-from conjugant.spec.config import missing_code, plugin_code
+from conjugant.spec.config import Config, missing_code, plugin_code, uploaded_version
+from conjugant.spec.identity import with_current_numerics
+from conjugant_service.storage import datasets
 from conjugant_service.storage.database import Database
 from conjugant_service.storage.dispatchers import obstacle
 from conjugant_service.storage.runs import finished_run, platform_of
 from conjugant_service.storage.schema import curves, replays, runs, weights
+from conjugant_service.storage.sources import files_of
 from conjugant_service.storage.statuses import MOST_STRIKES
 from conjugant_workers.messages import Delivery, Report
 
@@ -22,15 +28,32 @@ LAST_BIT = ("simd", "blas", "numpy", "system")
 
 
 def request(database: Database, run_id: int, catalog: Catalog) -> dict[str, Any]:
-    """Queue a replay, unless one is on its way."""
     with database.write() as connection:
-        if missing := missing_code(finished_run(connection, run_id)["config"], catalog):
+        if missing := lacking(connection, finished_run(connection, run_id)["config"], catalog):
             raise Conflict(f"run {run_id} cannot be trained again: {missing}")
-        own = replays.c.run_id == run_id
-        if connection.scalar(select(replays.c.status).where(own)) not in PENDING:
-            connection.execute(delete(replays).where(own))
-            connection.execute(insert(replays).values(run_id=run_id, status="queued", strikes=0))
+        queue(connection, run_id)
     return get(database, run_id)
+
+
+def lacking(connection: Connection, config: Config, catalog: Catalog) -> str | None:
+    """Why it cannot be trained as it was. Its table need only be stored, under any name."""
+    if (version := uploaded_version(config)) and datasets.is_stored(connection, version):
+        catalog = catalog.extended([uploaded(config["dataset"]["name"], version, {})])
+    if not (missing := missing_code(config, catalog)):
+        return None
+    loaded = {"", *(each.version for each in catalog.components())}
+    saved = [v for v in plugin_code(config).values() if v not in loaded and files_of(connection, v)]
+    if saved and with_current_numerics(config) == config:
+        return f"{missing}; `conjugant source {saved[0]} -o old` saves its source, for --plugin"
+    return missing
+
+
+def queue(connection: Connection, run_id: int) -> None:
+    """Unless one is on its way."""
+    own = replays.c.run_id == run_id
+    if connection.scalar(select(replays.c.status).where(own)) not in PENDING:
+        connection.execute(delete(replays).where(own))
+        connection.execute(insert(replays).values(run_id=run_id, status="queued", strikes=0))
 
 
 def get(database: Database, run_id: int) -> dict[str, Any]:
@@ -72,11 +95,11 @@ def record(
     values: dict[str, Any]
     if delivery.reports:
         [report] = delivery.reports
-        if difference := _difference(connection, report):
-            difference += _cause(connection, run_id, delivery.platform)
-        values = {"status": "finished", "matches": not difference, "message": difference}
-        stored = connection.scalar(select(weights.c.run_id).where(weights.c.run_id == run_id))
-        if not difference and stored is None:
+        stored = connection.scalar(select(weights.c.content).where(weights.c.run_id == run_id))
+        if change := _change(connection, report, stored):
+            change += _cause(connection, run_id, delivery.platform)
+        values = {"status": "finished", "matches": not change, "message": change}
+        if not change and stored is None:
             connection.execute(insert(weights).values(run_id=run_id, content=report.model))
     else:
         message = delivery.failures.get(run_id, delivery.lost)
@@ -105,18 +128,34 @@ def _cause(connection: Connection, run_id: int, platform: dict[str, str]) -> str
     return f"; it was trained with another {' and '.join(changed)}" if changed else ""
 
 
-def _difference(connection: Connection, report: Report) -> str | None:
-    content = select(curves.c.content).where(curves.c.run_id == report.run_id)
-    old, new = codec.decode(connection.execute(content).scalar_one()), codec.decode(report.curve)
-    shared = min(len(old["epoch"]), len(new["epoch"]))
-    for name in old:
-        before, now = old[name][:shared], new[name][:shared]
-        if (differs := (before != now) & ~(np.isnan(before) & np.isnan(now))).any():
-            epoch = differs.argmax()
-            return f"{name} at epoch {epoch} was {before[epoch]}, and is now {now[epoch]}"
+def _change(connection: Connection, report: Report, model: bytes | None) -> str | None:
+    curve = connection.execute(select(curves.c.content).where(curves.c.run_id == report.run_id))
     run = connection.execute(select(runs).where(runs.c.id == report.run_id)).one()
-    for name, value in report.figures.items():
+    if first := difference(curve.scalar_one(), run._asdict(), report.curve, report.figures):
+        return "{} was {}, and is now {}".format(*first)
+    # Written anew, since an earlier format may hold the same network.
+    if model and report.model and Model.load(model).to_bytes() != report.model:
+        return "its curve and metrics are the same, but its stored network is another"
+    return None
+
+
+def difference(
+    curve: bytes, figures: Mapping[str, Any], other_curve: bytes, others: Mapping[str, Any]
+) -> tuple[str, Any, Any] | None:
+    """Where two results of one run first differ, and their values there."""
+    if curve != other_curve:
+        old, new = codec.decode(curve), codec.decode(other_curve)
+        shared = min(len(old["epoch"]), len(new["epoch"]))
+        for name in old | new:
+            if name not in old or name not in new:
+                sides = ("present" if name in each else "absent" for each in (old, new))
+                return f"the curve of {name}", next(sides), next(sides)
+            before, now = old[name][:shared], new[name][:shared]
+            if (differs := (before != now) & ~(np.isnan(before) & np.isnan(now))).any():
+                epoch = differs.argmax()
+                return f"{name} at epoch {epoch}", before[epoch], now[epoch]
+    for name, value in others.items():
         # A run has no value for a metric that was declared after it was stored.
-        if name != "seconds" and getattr(run, name) not in (value, None):
-            return f"{name} was {getattr(run, name)}, and is now {value}"
+        if name != "seconds" and figures[name] not in (value, None):
+            return name, figures[name], value
     return None

@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
+from conjugant.arrays import Array
 from conjugant.errors import Conflict, NotFound
 from conjugant.results import curves as codec
 from conjugant.spec.config import Config, flatten
 from conjugant.spec.ranges import Range
 from conjugant.statistics import COLUMNS, RunTable
-from conjugant.statistics.table import ROWS_AT_ONCE, Search, Settings
-from conjugant_service.storage import checkpoints
+from conjugant.statistics.table import ROWS_AT_ONCE, Search, Settings, in_columns
+from conjugant_service.storage import checkpoints, packs
 from conjugant_service.storage.database import AnyRow, Database, among
 from conjugant_service.storage.filters import RUN_FIELDS, Filters, RunSelection
 from conjugant_service.storage.schema import (
@@ -120,11 +121,16 @@ def _decoded(database: Database, run_id: int, stored: bytes) -> codec.Curve:
         raise database.damage(f"in the curve of run {run_id}") from None
 
 
-def read_runs(connection: Connection, *conditions: ColumnElement[bool]) -> RunTable:
+def read_runs(
+    connection: Connection,
+    *conditions: ColumnElement[bool],
+    packed: Iterable[dict[str, Array]] = (),
+) -> RunTable:
+    """The runs that meet the conditions, beside those that have been read from packs."""
     result = connection.execute(select(*(runs.c[name] for name in COLUMNS)).where(*conditions))
     # The driver's own tuples: no column needs converting.
     batches = iter(partial(result.cursor.fetchmany, ROWS_AT_ONCE), [])
-    read = RunTable.from_rows(chain.from_iterable(batches), {})
+    read = RunTable.from_parts(chain(packed, in_columns(chain.from_iterable(batches))), {})
     used = among(configs.c.id, np.unique(read.config_id).tolist())
     found = connection.execute(select(configs.c.id, configs.c.config).where(used).order_by("id"))
     return replace(read, settings={key: _compact(flatten(config)) for key, config in found})
@@ -152,7 +158,8 @@ def table(database: Database, filters: Filters) -> RunTable:
     """The metrics of every matching run, for statistics."""
     with database.read() as connection:
         selection = RunSelection(connection, filters)
-        read = read_runs(connection, *selection.conditions())
+        packed, others = packs.read(connection, selection)
+        read = read_runs(connection, *others, packed=packed)
         read = replace(read, sweeps=_sweeps_by_config(connection, selection, list(read.settings)))
         own = select(searches).where(among(searches.c.sweep_id, read.sweeps_of()))
         found = [

@@ -16,12 +16,13 @@ from sqlalchemy import (
     select,
 )
 
+from conjugant.components.catalog import FAMILIES
 from conjugant.errors import Conflict
 from conjugant.spec.config import Config, digest, plugin_code
 from conjugant.spec.grid import Cell, Plan
 from conjugant.spec.identity import generation
 from conjugant.statistics.selection import winners
-from conjugant_service.storage import datasets, tuning
+from conjugant_service.storage import datasets, sources, tuning
 from conjugant_service.storage.database import Database, among
 from conjugant_service.storage.declarations import searchable
 from conjugant_service.storage.members import analyse, recount, store_runs
@@ -111,6 +112,7 @@ def submit(
         ).scalar_one()
         trials = plan.trials
         wanted = {cell.key: cell.config for cell in (*plan.cells, *trials)}
+        sources.keep(connection, {c[f].get("version") for c in wanted.values() for f in FAMILIES})
         config_ids, seed_sets = store_configs(connection, wanted), count()
         for stage, numbers in ((plan.cells, count()), (trials, count(-1, -1))):
             lane_of = _store_lanes(connection, sweep_id, stage, numbers)

@@ -107,7 +107,8 @@ def resume(connection: Connection, sweep: AnyRow) -> None:
     """Go on after a pause or a cancellation."""
     if sweep.control != "active" or sweep.cancelled:
         cancelled = in_sweep(sweep.id) & (runs.c.status == "cancelled")
-        datasets.require_tables_of(connection, cancelled)
+        unfinished = runs.c.status.in_(("queued", "cancelled"))
+        datasets.require_tables_of(connection, in_sweep(sweep.id) & unfinished)
         move(connection, cancelled, "queued")
         activate(connection, sweep.id)
 
