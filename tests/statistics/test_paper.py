@@ -12,7 +12,7 @@ from conjugant.reports import figures
 from conjugant.reports.figures import Axis, Figure, HeatMap, Panel, Series, layout
 from conjugant.reports.figures.colours import PALETTE
 from conjugant.spec.built_in import BUILT_IN
-from conjugant.statistics import mean_curves, profiles, summarize
+from conjugant.statistics import compare, mean_curves, profiles, summarize
 from conjugant.statistics.standings import with_best, with_places
 from tests.statistics.tables import loader, runs, table
 
@@ -175,3 +175,12 @@ def test_mixed_problems_each_show_their_own_metric():
         "mean test correct rate",
     ]
     assert figure.y.categories == ["adam", "scg"]
+
+
+def test_a_comparison_has_a_panel_for_each_metric(drawn):
+    fits = {"dataset": "sine", "stop": "budget"}
+    made = [runs([5, 6, 7], {"optimizer": "adam"}), runs([50, 61, 69])]
+    made += [runs([9] * 3, fits | {"optimizer": o}, error=0.1) for o in ("adam", "scg")]
+    answer = compare(table(*made), {"optimizer": "adam"}, {"optimizer": "scg"})
+    labels = [axes.get_xlabel() for axes in drawn(figures.comparison_figure(answer))]
+    assert labels == ["evaluations: A / B", "training error: A / B"]

@@ -79,10 +79,11 @@ def save(figure: Figure, path: str | Path, columns: int | None = None) -> None:
 def _draw(page: Any, figure: Figure, columns: int | None) -> None:
     frames, rows, across = layout.grid(figure, columns)
     width = 5.5 if across == 1 else max(7, 2.2 * across)
-    names = [layout.lines(text, 32, 2) for text in figure.y.categories]
+    names = [layout.lines(text, 32, 2) for each in frames for text in each.y.categories]
+    most_names = max(len(each.y.categories) for each in frames)
     row_height = 0.08 + 0.11 * max(map(len, names), default=1) + 0.12 * _has_remarks(figure)
-    least_height = 1.2 if names and not figure.x.categories else 3 if len(frames) == 1 else 2
-    page.set_size_inches(width, rows * max(least_height, row_height * len(names) + 0.7) + 0.3)
+    least_height = 0 if names and not figure.x.categories else 3 if len(frames) == 1 else 2
+    page.set_size_inches(width, rows * max(least_height, row_height * most_names + 0.7) + 0.3)
     share_x, share_y = frames[0].x.shared, frames[0].y.shared
     cells = page.subplots(rows, across, sharex=share_x, sharey=share_y, squeeze=False)
     handles: dict[str, Any] = {}
@@ -99,7 +100,7 @@ def _draw(page: Any, figure: Figure, columns: int | None) -> None:
             axes.set_xlabel("\n".join(layout.lines(frame.x.label, int(12 * width / across))))
             axes.tick_params(labelbottom=True)
         if not same_y or position % across == 0:
-            axes.set_ylabel("\n".join(layout.lines(frame.y.label, 28 if rows > 1 else 44)))
+            axes.set_ylabel("\n".join(layout.lines(frame.y.label, 28 if len(frames) > 1 else 44)))
     names_take = max((len(line) for name in names for line in name), default=0)
     room = (DIGITS_AN_INCH * width - names_take) / across - 9
     for axes, frame in zip(cells.flat, frames, strict=False):

@@ -34,7 +34,7 @@ from conjugant.statistics.labels import (
 MAX_POSITIONS = 200  # along a numeric axis
 MOST_OWN_TICKS = 12
 WIDE = 30  # the ratio of an axis's ends that calls for a log scale
-MOST_REMARKS = 12  # on a line; the notes count the failures of longer ones
+CROWDED, MOST_REMARKS = 16, 2  # a panel of more points has room for only so many remarks
 
 
 def summary_figure(
@@ -77,15 +77,14 @@ def summary_figure(
             at = [position[item.get(x or "")] for item in items]
             points = styled_series(style, at, *_points(items, shown))
             points = replace(points, interval="bars", line=None if axis.categories else style.line)
-        remarks = list(map(failures_text, items)) if len(items) <= MOST_REMARKS else []
-        return replace(points, marks_all=True, remarks=remarks)
+        return replace(points, marks_all=True, remarks=list(map(failures_text, items)))
 
     groups = [[item for own in members.values() for item in own] for _, members in facets.panels]
     shown = [metric] * len(groups) if metric else _own_metrics(answer, groups)
     metrics = list(dict.fromkeys(shown)) or [metric or default_metric(answer)]
     scales = {name: _value_axis(items, name, log) for name in metrics}
     panels = [
-        Panel(title, [series(style, own, name) for style, own in members.items()])
+        Panel(title, _uncluttered([series(style, own, name) for style, own in members.items()]))
         for (title, members), name in zip(facets.panels, shown, strict=True)
     ]
     if len(metrics) > 1:
@@ -108,6 +107,14 @@ def summary_figure(
         columns=facets.columns,
         legend=not by_name,
     )
+
+
+def _uncluttered(series: list[Series]) -> list[Series]:
+    """Where remarks would cover the points, the notes alone count the failures."""
+    remarks = [remark for each in series for remark in each.remarks]
+    if len(remarks) > CROWDED and sum(map(bool, remarks)) > MOST_REMARKS:
+        return [replace(each, remarks=()) for each in series]
+    return series
 
 
 def x_fields(answer: Summary) -> list[str]:

@@ -10,7 +10,7 @@ from conjugant.statistics.labels import value_text
 
 MOST_TICKS = 8
 LEAST_GAP_DOWN = 0.08  # between the ticks of a vertical axis, as a share of it
-NARROW = 8  # a log axis whose ends have a smaller ratio is ticked in even steps
+NARROW = 3  # a log axis whose ends have a smaller ratio is ticked in even steps
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -70,7 +70,7 @@ def _round_steps(least: float, most: float) -> Iterator[list[float]]:
 
 def _round_logs(least: float, most: float) -> Iterator[list[float]]:
     powers = range(math.floor(math.log10(least)), math.ceil(math.log10(most)) + 1)
-    for factors in ((1, 2, 3, 5), (1, 2, 5), (1, 3)):
+    for factors in ((1, 1.5, 2, 3, 5, 7), (1, 2, 3, 5), (1, 2, 5), (1, 3)):
         yield [float(f"{factor}e{power}") for power in powers for factor in factors]
     for stride in (1, 2, 3, 4, 5, 10, 20, 50, 100):
         yield [float(f"1e{power}") for power in powers if power % stride == 0]

@@ -19,6 +19,7 @@ Json: TypeAlias = dict[str, Any]
 
 PLOTLY_CONFIG = {"responsive": True, "displaylogo": False, "showSendToCloud": False}
 
+_ROOMY = 60  # digits along an axis, below which plotly's own ticks of a log axis collide
 # Heights in pixels.
 _LINE, _GAP, _TITLE, _LEGEND_ROW, _BELOW_AXIS = 16, 84, 36, 29, 56
 
@@ -33,8 +34,8 @@ def to_plotly(figure: Figure, columns: int | None = None, captioned: bool = True
     narrow = columns == 1
     row_height = 34 if narrow or figure.x.categories else 24
     panel_height = max(
-        300 if len(frames) == 1 else 230 if rows == 1 else 190,
-        row_height * len(figure.y.categories),
+        300 if len(frames) == 1 else 230 if rows == 1 else 100 if frames[0].y.categories else 190,
+        *(row_height * len(each.y.categories) for each in frames),
     )
     height = rows * panel_height + (rows - 1) * _GAP
     own_y = not frames[0].y.shared
@@ -97,6 +98,7 @@ def _frame(figure: Figure, height: int, narrow: bool, captioned: bool) -> Json:
     titled = 36 if any(panel.title for panel in figure.panels) else 8
     top = _TITLE * captioned + _LEGEND_ROW * _legend_rows(names, width) + titled
     bottom = _BELOW_AXIS + _LINE * (len(notes) + captioned)
+    axes = [figure.x, figure.y, *(panel.x for panel in figure.panels[:1])]
     title = {"x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 10}}
     return {
         "title": {"text": _text([figure.title] * captioned)} | title,
@@ -110,7 +112,7 @@ def _frame(figure: Figure, height: int, narrow: bool, captioned: bool) -> Json:
         "showlegend": bool(names),
         "legend": {"orientation": "h", "x": 0, "y": 1 + titled / height, "yanchor": "bottom"},
         "hoverlabel": {"namelength": -1},
-        "uirevision": _text([figure.title, figure.x.label, figure.y.label]),
+        "uirevision": _text([figure.title, *(axis.label for axis in axes if axis)]),
     }
 
 
@@ -151,8 +153,9 @@ def _axis(
         drawn["tickformat"] = "~g"
         # Left alone, plotly labels every digit of a decade or two, and the labels collide.
         least, most = (own or end for own, end in zip(axis.limits, span or (1, 1), strict=True))
-        if 4 < most / least < 10:
-            drawn["tickvals"] = ticks(axis, least, most, room)
+        if 4 < most / least < 10 or (room and room < _ROOMY and most > least):
+            drawn["tickvals"] = values = ticks(axis, least, most, room)
+            drawn["ticktext"] = tick_texts(values, axis)
         elif 10 <= most / least < 200:
             drawn["dtick"] = "D2"
     if axis.limits != (None, None):

@@ -46,14 +46,14 @@ def summary_table(answer: Summary, cost: str = "evaluations", wide: bool = False
     cells["median"] = lambda item: _median(item, cost)
     if "evaluations" in winning:
         cells["evaluations"] = partial(_marked, "evaluations", _mean_and_sd)
-    minor = ["ERT"]
-    if wide:
-        cells["ERT"] = lambda item: number_text(item["ert"])
-    for name, metric in METRICS.items():
-        if metric.split and (wide or metric.prominent or name in deciding):
-            cells[metric.heading] = partial(_marked, name, _mean)
-            minor += [metric.heading] * (name not in deciding)
+    of_splits = {name: metric for name, metric in METRICS.items() if metric.split}
+    means = {metric.heading: partial(_marked, name, _mean) for name, metric in of_splits.items()}
+    main = [m.heading for name, m in of_splits.items() if m.prominent or name in deciding]
+    cells |= {heading: means[heading] for heading in main}
     cells["tuned"] = lambda item: item["tuned"] or MISSING
+    if wide:
+        cells |= {"ERT": lambda item: number_text(item["ert"])} | means
+    minor = ["ERT", *(m.heading for name, m in of_splits.items() if name not in deciding)]
     table = keyed_table(items, answer["group_by"], cells, in_words=("tuned",))
     table.notes.extend(_summary_notes(answer, cost, table))
     return replace(table, minor=minor)

@@ -173,7 +173,7 @@ def _curve_figures(grid: Sweep) -> dict[str, Figure]:
 
 def _shape_figure() -> Figure:
     errors = np.linspace(-1.05, 1.05, 121)
-    series = [Series("least squares", errors, errors**2 / 2, line="dash")]
+    series = [Series("least squares", errors, errors**2 / 2, line="dash", colour="#000000")]
     for alpha, colour in ((1, "#56b4e9"), (2, "#009e73"), (5, "#aa4499")):
         each = errors[:, None, None]  # a block of runs with one error each
         loss = Exponential.for_block([{"alpha": alpha}], 3)
