@@ -19,6 +19,7 @@ from optuna.storages.journal import JournalFileBackend
 from sqlalchemy import text
 
 from benchmarks.report import median_seconds, show
+from conjugant_service.storage import packs
 from conjugant_service.storage.database import Database
 from tests.support.postgres import Postgres
 from tests.support.server import Server, cli
@@ -32,8 +33,8 @@ GRID = {
 SWEEPS, SEEDS = int(os.environ.get("BENCH_SWEEPS", 100)), 500
 MADE_UP = """
     UPDATE runs SET status = 'finished', outcome = 'solved', revision = 1, correct_rate = 1,
-        epochs = id * 7919 % 61, evaluations = 1 + id * 7919 % 61, seconds = 0.001,
-        finished_at = 1e9 + id,
+        epochs = id * 7919 % 61, evaluations = 1 + id * 7919 % 61, finished_at = 1e9 + id,
+        seconds = (1 + id * 15485863 % 999983) / 1e9,
         error = (id * 104729 % 1000003) / 1000003.0
     WHERE status = 'queued'
 """
@@ -67,6 +68,7 @@ def grow(server, url):
         with database.write() as connection:
             connection.execute(text(MADE_UP))
             connection.execute(text("UPDATE sweeps SET finished = total, queued = 0"))
+            packs.extend(connection)  # as storing the results would have
         if not database.is_sqlite:  # as autovacuum would have, while so many were trained
             with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as each:
                 each.execute(text("VACUUM ANALYZE"))
@@ -94,8 +96,8 @@ def time_queries(server):
     return times
 
 
-def time_export(server, what, format, **query):
-    """Seconds, and how far the server's memory rose above where it began."""
+def time_and_memory(server, action):
+    """Its seconds, the megabytes by which the server's memory rose meanwhile, and its result."""
     process, done = psutil.Process(server.process.pid), threading.Event()
     sizes = [process.memory_info().rss]
 
@@ -105,10 +107,18 @@ def time_export(server, what, format, **query):
 
     threading.Thread(target=watch).start()
     started = time.perf_counter()
-    size = sum(map(len, server.client.stream(what, format, **query)))
-    seconds = time.perf_counter() - started
-    done.set()
-    return [f"{seconds:.2f}", f"{size / 1e6:.1f}", f"{(max(sizes) - sizes[0]) / 1e6:.0f}"]
+    try:
+        result = action()
+    finally:
+        done.set()
+    return time.perf_counter() - started, (max(sizes) - sizes[0]) / 1e6, result
+
+
+def time_export(server, what, format, **query):
+    seconds, rise, size = time_and_memory(
+        server, lambda: sum(map(len, server.client.stream(what, format, **query)))
+    )
+    return [f"{seconds:.2f}", f"{size / 1e6:.1f}", f"{rise:.0f}"]
 
 
 def time_optuna(runs, folder):
