@@ -85,9 +85,6 @@ class Analysis:
         """Of runs that were read with the filter `TRIALS`."""
         return statistics.describe_tuning(self.table)
 
-    def standings(self, group_by: list[str] | None) -> list[float]:
-        return standings.standings(self.table, group_by).tolist()
-
     def leaders(self, over: list[str]) -> list[tuple[Settings, float]]:
         return standings.leaders(self.table, over)
 

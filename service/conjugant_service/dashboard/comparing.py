@@ -8,12 +8,11 @@ from conjugant.results.questions import AskComparison
 from conjugant.statistics.better import COMPARABLE, SOLVED
 from conjugant.statistics.labels import label, listing, side_text, value_text
 from conjugant_service.analysis import Analysis
-from conjugant_service.dashboard.charts import named
+from conjugant_service.dashboard.charts import OWN_METRIC, named
 from conjugant_service.dashboard.results import Results
 from conjugant_service.dashboard.selection import Control, Selection, in_order, name_of
 
 MOST_SIDES = 60  # of one kind
-OWN_METRIC = "auto"
 
 
 @dataclass(frozen=True)

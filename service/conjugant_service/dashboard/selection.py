@@ -106,11 +106,6 @@ class Selection:
         return field_order(series_fields(self.fields))
 
     @cached_property
-    def standings(self) -> list[float]:
-        """The place of each of the summary's groups."""
-        return self.results.ask(Analysis.standings, self.group_by)
-
-    @cached_property
     def leaders(self) -> list[tuple[Row, float]]:
         """The methods that have met a rival, the best first, with their share of rivals ahead."""
         over = method_fields(self.fields)

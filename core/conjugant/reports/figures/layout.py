@@ -138,6 +138,8 @@ def lines(text: str, width: int, most: int | None = None) -> list[str]:
 
 def _trace(series: Series, x_axis: Axis, y_axis: Axis) -> Trace:
     x, y = _showable(series.x, x_axis), _showable(series.y, y_axis)
+    if not series.marker and np.count_nonzero(~np.isnan(x + y)) == 1:  # it makes no line
+        series = replace(series, marker="circle")
     axis, none = x_axis if series.interval == "x_bars" else y_axis, np.full(len(x), np.nan)
     low, high = (np.array(end, float) if len(end) else none for end in (series.low, series.high))
     # On a log axis, an interval that reaches 0 has no lower end.
