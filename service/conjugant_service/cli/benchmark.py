@@ -10,7 +10,7 @@ from conjugant.errors import unknown
 from conjugant_service.cli.app import client_command
 from conjugant_service.cli.output import note, remark
 from conjugant_service.cli.queries import show_ranking
-from conjugant_service.cli.sweeps import announce, follow, require_finished
+from conjugant_service.cli.sweeps import follow, require_finished, submit
 
 if TYPE_CHECKING:
     from conjugant import Client, Sweep
@@ -48,7 +48,7 @@ def benchmark(
         if not any("usual" in each for each in known[name]["parameters"].values()):
             remark(f"{name} declares no `usual` range, so it alone is not tuned")
 
-    announce(sweep := client.submit(spec, start=False))
+    sweep = submit(client, spec)
     follow(client, sweep)
     require_finished(sweep)
     for title, whole in PARTS.items():

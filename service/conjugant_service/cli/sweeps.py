@@ -42,8 +42,7 @@ def run(
         else:
             show_data(format, {"counts": counts}, [counts])
         return
-    sweep = client.submit(spec, start=False)
-    announce(sweep)
+    sweep = submit(client, spec)
     if detach:
         print(sweep.id)
         _say_who_trains(client, sweep)
@@ -52,10 +51,16 @@ def run(
         report(sweep, format)
 
 
-def announce(sweep: "Sweep") -> None:
+def submit(client: "Client", spec: dict[str, Any]) -> "Sweep":
+    """Store a sweep, and say how much of it is done already."""
+    # A sweep counts its winners' runs only once all its trials have ended; a dry run knows sooner.
+    foreseen = client.dry_run(spec).reused if spec.get("tune") else 0
+    sweep = client.submit(spec, start=False)
     work, trials = sweep.record.work, sweep.record.tuning
     for_tuning = f" ({trials.total:,} for tuning)" if trials else ""
-    remark(f"sweep {sweep.id}: {work.total:,} runs{for_tuning}, {work.reused:,} reused")
+    reused = max(work.reused, foreseen)
+    remark(f"sweep {sweep.id}: {work.total:,} runs{for_tuning}, {reused:,} reused")
+    return sweep
 
 
 def follow(client: "Client", sweep: "Sweep", others: Sequence["Sweep"] = ()) -> None:
