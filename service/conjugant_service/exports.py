@@ -111,8 +111,8 @@ class Export(AskSummary):
 
 def _in_batches(curves: Iterable[Curve], size: int) -> Iterator[dict[int, Curve]]:
     """Stretches of the curves, by their positions, with `size` epochs in all but the last batch."""
-    batch, room = {}, size
-    for position, curve in enumerate(curves):
+    batch, room, position = {}, size, 0
+    for curve in curves:  # `enumerate` would keep each while the next is decoded
         start, length = 0, len(curve["epoch"])
         while start < length:
             end = min(start + room, length)
@@ -122,6 +122,8 @@ def _in_batches(curves: Iterable[Curve], size: int) -> Iterator[dict[int, Curve]
             if not room:
                 yield batch
                 batch, room = {}, size
+        position += 1  # noqa: SIM113
+        del curve
     if batch:
         yield batch
 

@@ -18,6 +18,7 @@ import pytest
 from sqlalchemy import event
 
 from conjugant.errors import ConjugantError, InvalidInput
+from conjugant.results import curves as codec
 from conjugant.statistics import curves as statistics
 from conjugant_service import answers, predictions, uploads
 from conjugant_service.api import streaming, turns
@@ -107,6 +108,15 @@ def test_curves_are_the_same_in_any_stretches(local, monkeypatch, center):
     monkeypatch.setattr(statistics, "MAX_VALUES_HELD", 100)
     monkeypatch.setattr(answers, "NUMBERS_AT_ONCE", 3)
     assert (local.get("/curves", center=center), local.get("/runs/1/curve")) == whole
+
+
+def test_a_long_curve_is_decoded_exactly_and_without_a_copy():
+    stored = codec.encode(curve := made_up.noisy_curve(200_000), True, 16, 0)
+    tracemalloc.start()
+    decoded, (kept, peak) = codec.decode(stored), tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    np.testing.assert_equal(decoded, curve)
+    assert peak < 1.5 * kept
 
 
 def test_what_is_not_finite_is_null():

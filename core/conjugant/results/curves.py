@@ -7,7 +7,7 @@ A loss that moves with the error, as least squares does, is stored as its distan
 
 import struct
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -22,6 +22,7 @@ FORMAT = 1
 LOSS_FROM_ERROR = 1 << 7  # among the bits for the columns
 # Format, a bit for each column present, unused low bits of the floats, patterns in both splits.
 HEADER = struct.Struct("<BBBII")
+LONG_CURVE_BYTES, PIECE_BYTES = 2**20, 2**10  # deflated
 SPARE_BITS = 52 - 23  # of a double's mantissa, where a single's is enough
 
 
@@ -81,16 +82,37 @@ def _deflate(content: bytes) -> bytes:
     return deflater.compress(content) + deflater.flush()
 
 
+def _inflate(deflated: memoryview) -> Array:
+    """(numbers, 8) bytes. A long curve is inflated twice, first to measure it, and never copied."""
+    if len(deflated) <= LONG_CURVE_BYTES:
+        return np.frombuffer(zlib.decompress(deflated), np.uint8).reshape(8, -1).T.copy()
+    numbers, at = np.empty((sum(map(len, _inflated_pieces(deflated))) // 8, 8), np.uint8), 0
+    for piece in _inflated_pieces(deflated):
+        while len(piece):
+            plane, start = divmod(at, len(numbers))
+            part, piece = np.split(piece, [len(numbers) - start])
+            numbers[start : start + len(part), plane] = part
+            at += len(part)
+    return numbers
+
+
+def _inflated_pieces(deflated: memoryview) -> Iterator[Array]:
+    inflater = zlib.decompressobj()
+    for start in range(0, len(deflated), PIECE_BYTES):
+        yield np.frombuffer(inflater.decompress(deflated[start : start + PIECE_BYTES]), np.uint8)
+    if not inflater.eof:
+        raise zlib.error("the curve is cut short")
+
+
 def decode(stored: bytes) -> Curve:
     version, present, spare, patterns, validation_patterns = HEADER.unpack_from(stored)
     if version != FORMAT:
         raise ValueError(f"curve format {version} is from a newer Conjugant")
     names = [name for bit, name in enumerate(COLUMNS) if present >> bit & 1]
     # In place where it can be, since a copy of a million epochs is 50 MB.
-    planes = np.frombuffer(zlib.decompress(stored[HEADER.size :]), np.uint8).reshape(8, -1)
-    unsigned = planes.T.copy().view("<u8").reshape(len(names), -1)
-    signs = -(planes[0] & 1).view(np.int8).reshape(unsigned.shape)
-    del planes
+    numbers = _inflate(memoryview(stored)[HEADER.size :])
+    unsigned = numbers.view("<u8").reshape(len(names), -1)
+    signs = -(numbers[:, 0] & 1).view(np.int8).reshape(unsigned.shape)
     unsigned >>= 1
     whole = unsigned.view(np.int64)
     whole ^= signs

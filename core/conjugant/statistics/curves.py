@@ -24,7 +24,7 @@ LINES = ("x", "y", "low", "high", "training")
 
 # A median holds a value of every run at each point, and a mean its sums. A group that needs more
 # is read again for each stretch of the axis.
-MAX_VALUES_HELD, MEAN_VALUES = 2**23, 16
+MAX_VALUES_HELD, MEAN_VALUES = 2**23, 32
 
 
 def thin(length: int, points: int | None) -> Array:
@@ -80,6 +80,7 @@ def lazy_curves(
                 "partial": bool(unfinished[group]),
                 **lines,
             }
+            del lines  # before the next group's are made
         if not any_item and table.finished.any():
             raise InvalidInput(f"these runs' curves have no {metric!r}; choose another", "metric")
 
@@ -130,9 +131,9 @@ class _Reader:
     def __call__(self, grid: Array) -> Iterator[tuple[int, Array]]:
         """Each run's seed and values."""
         self.used = []
-        curves = self.load(self.table.id[self.rows].tolist())
-        for row, curve in zip(self.rows.tolist(), curves, strict=True):
-            if (values := self._sample(row, curve, grid)) is not None:
+        curves = iter(self.load(self.table.id[self.rows].tolist()))
+        for row in self.rows.tolist():
+            if (values := self._sample(row, next(curves), grid)) is not None:
                 self.used.append(row)
                 yield self.table.seed[row], values
 
@@ -142,8 +143,9 @@ class _Reader:
         if not finite.any():
             return None
         costs = self.table.costs_along(row, curve, COST_OF_AXIS[self.x])
-        latest = np.searchsorted(costs[finite], grid, side="right") - 1
-        return values[finite][np.maximum(latest, 0)]
+        if not finite.all():
+            costs, values = costs[finite], values[finite]
+        return values[np.maximum(np.searchsorted(costs, grid, side="right") - 1, 0)]
 
 
 def _mean(reader: _Reader, grid: Array) -> tuple[Array, Array, Array]:
