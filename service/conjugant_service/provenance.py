@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from conjugant.arrays import Array
+from conjugant.components.base import Component
 from conjugant.components.catalog import FAMILIES, Catalog
 from conjugant.components.sources import SourceFile
 from conjugant.datasets.tabular import Tabular
@@ -78,14 +79,24 @@ def table_rows(database: Database, code: Catalog, config: Config, format: str) -
     if version := uploaded_version(config):
         rows = partial(_uploaded_rows, database, version, format)
         return rows() if datasets.stored_bytes(database, version) < MOST_BYTES_HELD else apart(rows)
-    settings = config["dataset"]
-    catalog = code if "version" in settings else BUILT_IN
-    known = catalog.families["dataset"].get(settings["name"])
-    if not known or not known.versions().items() <= settings.items():
-        raise Conflict(f"the data set {settings['name']} has changed or is gone")
+    name = config["dataset"]["name"]
+    if not (known := _dataset_code(code, config)):
+        raise Conflict(f"the data set {name} has changed or is gone")
     if not issubclass(known, Tabular):
-        raise Conflict(f"{known.name} is generated from each run's seed, so there is no table")
+        raise Conflict(f"{name} is generated from each run's seed, so there is no table")
     return _rows(known.load(), format)
+
+
+def has_table(database: Database, code: Catalog, config: Config) -> bool:
+    if version := uploaded_version(config):
+        return datasets.stored_bytes(database, version) > 0
+    return issubclass(_dataset_code(code, config) or object, Tabular)
+
+
+def _dataset_code(code: Catalog, config: Config) -> type[Component] | None:
+    settings = config["dataset"]
+    known = (code if "version" in settings else BUILT_IN).families["dataset"].get(settings["name"])
+    return known if known and known.versions().items() <= settings.items() else None
 
 
 def _uploaded_rows(database: Database, version: str, format: str) -> Iterable[bytes]:

@@ -1,11 +1,13 @@
 """The sources and tables behind runs."""
 
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 from fastapi import APIRouter, Path, Response
 from fastapi.responses import PlainTextResponse
 
 from conjugant.components.sources import VERSION
+from conjugant.errors import NotFound
 from conjugant.reports.formats import FORMATS
 from conjugant.results.provenance import PluginVersion, RunSource, SourceRecord
 from conjugant_service import provenance
@@ -29,6 +31,23 @@ def list_sources(service: Service) -> Any:
 def get_source(service: Service, version: Version) -> SourceRecord:
     """A plug-in's files, as text. The service never runs them."""
     return provenance.source(service.database, version)
+
+
+@router.get(
+    "/sources/{version}/files/{path:path}",
+    response_class=Response,
+    responses={200: {"content": {"application/octet-stream": {}}}},
+)
+def get_source_file(service: Service, version: Version, path: str) -> Response:
+    """One of its files, byte for byte."""
+    for file in provenance.source(service.database, version).files:
+        if file.path == path:
+            disposition = f"attachment; filename*=UTF-8''{quote(path.rpartition('/')[2])}"
+            headers = {"Content-Disposition": disposition}
+            return Response(
+                file.text.encode(file.encoding), 200, headers, "application/octet-stream"
+            )
+    raise NotFound(f"version {version} has no such file")
 
 
 @router.get("/sources/{version}/diff/{other}", response_class=PlainTextResponse)

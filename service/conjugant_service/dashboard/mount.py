@@ -11,7 +11,16 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from conjugant_service.api.guard import is_api, wants_page
-from conjugant_service.dashboard import assets, datasets, new_sweep, run, runs, sign_in, sweeps
+from conjugant_service.dashboard import (
+    assets,
+    datasets,
+    history,
+    new_sweep,
+    run,
+    runs,
+    sign_in,
+    sweeps,
+)
 from conjugant_service.dashboard.rendering import render
 from conjugant_service.dashboard.results import ResultCache
 
@@ -32,7 +41,7 @@ DOCS_POLICY = f"{_OWN_HOST_ONLY}; script-src 'self' 'unsafe-inline'; style-src '
 
 def mount(app: FastAPI) -> None:
     app.state.results = ResultCache(app.state.context.database)
-    for module in (assets, sign_in, new_sweep, sweeps, runs, run, datasets):
+    for module in (assets, sign_in, new_sweep, sweeps, runs, run, datasets, history):
         app.include_router(module.router, include_in_schema=False)
     for kind, handler in list(app.exception_handlers.items()):
         app.add_exception_handler(kind, _as_page(handler))

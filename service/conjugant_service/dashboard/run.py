@@ -11,6 +11,7 @@ from conjugant.spec.config import flatten
 from conjugant.statistics import thin
 from conjugant.statistics.curves import COST_OF_AXIS
 from conjugant.statistics.strict import check_choice
+from conjugant_service import provenance
 from conjugant_service.api.context import Context, Id, Service
 from conjugant_service.dashboard.charts import named
 from conjugant_service.dashboard.rendering import render
@@ -33,6 +34,8 @@ def run_page(service: Service, request: Request, run_id: Id, x: str = "epoch") -
     spec = {key: value for key, value in config.items() if key != "numerics"}
     again = spec_text(spec | {"seeds": [run["seed"]]}, one_line=True)
     result = _result(service, run, x) if run["status"] == "finished" else {}
+    result["sources"] = provenance.sources_of(service.database, run["config"])
+    result["has_table"] = provenance.has_table(service.database, service.code, run["config"])
     return render(request, "run", run=run, settings=settings, again=again, x=x, **result)
 
 

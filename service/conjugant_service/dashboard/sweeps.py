@@ -9,9 +9,11 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, BackgroundTasks, Request, Response
 
+from conjugant.components.catalog import FAMILIES
 from conjugant.errors import InvalidInput, NotFound
 from conjugant.reports import figures
 from conjugant.reports.replication import experiment_spec
+from conjugant.spec.settings import SETTINGS
 from conjugant.statistics.strict import check_choice
 from conjugant_service.api.context import Id, Service
 from conjugant_service.api.guard import wants_page
@@ -30,6 +32,7 @@ router = APIRouter()
 
 PAGE_SWEEPS = 25
 MOST_TICKS = 60  # a setting with more values is filtered by typing one, or a bound
+FIELDS = (*FAMILIES, *SETTINGS, "name", "note", "origin", "created_at")  # offered as filters
 NEED_NO_RESULTS = ("tuning", "files")
 _DRAWING = threading.Lock()  # matplotlib's style is global
 
@@ -37,13 +40,14 @@ _DRAWING = threading.Lock()  # matplotlib's style is global
 @router.get("/")
 def history(service: Service, request: Request) -> Response:
     here = Address.of(request)
-    filters = here.but(name__contains=here.all("search"), search=None).pairs
+    filters = here.but().pairs
     page = cursor_page(
         here, PAGE_SWEEPS, partial(paging.sweep_page, service.database, filters, "-id")
     )
     is_new = not page.items and not here.pairs
     first_spec = experiment_spec("published_grid") if is_new else None
-    return render(request, "sweeps", page=page, states=STATES, first_spec=first_spec)
+    choices = {"states": STATES, "tags": sweeps.all_tags(service.database), "fields": FIELDS}
+    return render(request, "sweeps", page=page, first_spec=first_spec, **choices)
 
 
 @router.get("/sweeps/{sweep_id}")

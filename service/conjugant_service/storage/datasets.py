@@ -112,6 +112,16 @@ def targets_of(database: Database, sweep_id: int) -> list[tuple[str, str, bool]]
         )
 
 
+def stored_names(database: Database, sweep_id: int | None) -> list[str]:
+    """Of the tables that a sweep, or else the whole history, uses and still has the rows of."""
+    name, version = (configs.c.texts[key].as_string() for key in ("dataset", "dataset.version"))
+    used = select(name).where(version.in_(select(table_parts.c.version)))
+    own = configs.c.id.in_(select(cells.c.config_id).where(cells.c.sweep_id == sweep_id))
+    query = used.union(select(datasets.c.name)) if sweep_id is None else used.where(own).distinct()
+    with database.read() as connection:
+        return sorted(connection.scalars(query))
+
+
 def options_of(database: Database, name: str) -> dict[str, Any]:
     """How the data set of this name was read, if there is one."""
     try:

@@ -62,6 +62,13 @@ def label_columns(labels: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def all_tags(database: Database) -> list[str]:
+    with database.read() as connection:
+        texts = connection.scalars(select(sweeps.c.tags).where(sweeps.c.tags != "").distinct())
+        spellings = {tag.casefold(): tag for text in sorted(texts) for tag in text.split(",")}
+    return [spellings[each] for each in sorted(spellings)]
+
+
 def edit(database: Database, sweep_id: int, labels: dict[str, Any]) -> dict[str, Any]:
     with database.write() as connection:
         if labels:
