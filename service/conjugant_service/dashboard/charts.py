@@ -7,8 +7,10 @@ from conjugant.errors import InvalidInput
 from conjugant.reports import figures
 from conjugant.reports.figures import Figure
 from conjugant.reports.figures.facets import facet_by_method, key_of
+from conjugant.reports.figures.heat_maps import heat_map_fields
 from conjugant.reports.figures.parts import metric_axis
-from conjugant.reports.figures.summaries import default_metric, heat_map_fields, x_fields
+from conjugant.reports.figures.summaries import x_fields
+from conjugant.reports.figures.summary_parts import default_metric
 from conjugant.results.answers import Row
 from conjugant.results.metrics import COSTS, METRICS
 from conjugant.results.questions import AskCurves, AskProfiles, AskSummary

@@ -4,10 +4,11 @@ from conjugant.reports.figures.axes import with_axis
 from conjugant.reports.figures.colours import colour_of
 from conjugant.reports.figures.curves import curves_figure, profiles_figure, run_figure
 from conjugant.reports.figures.forest import comparison_figure
+from conjugant.reports.figures.heat_maps import heat_map_figure
 from conjugant.reports.figures.model import Axis, Figure, HeatMap, Panel, Series
 from conjugant.reports.figures.paper import save
 from conjugant.reports.figures.ranking import critical_difference_figure, performance_figure
-from conjugant.reports.figures.summaries import heat_map_figure, summary_figure
+from conjugant.reports.figures.summaries import summary_figure
 from conjugant.reports.figures.tuning import expected_best_figure, sensitivity_figure
 from conjugant.reports.figures.web import PLOTLY_CONFIG, to_plotly
 from conjugant.reports.figures.weights import weights_figure

@@ -8,7 +8,7 @@ import numpy as np
 
 from conjugant.arrays import Array
 from conjugant.errors import unknown
-from conjugant.reports.figures import heat, layout
+from conjugant.reports.figures import heat_scale, layout
 from conjugant.reports.figures.colours import GREY
 from conjugant.reports.figures.layout import Frame, Trace
 from conjugant.reports.figures.model import Axis, Figure, Panel
@@ -87,7 +87,9 @@ def _draw(page: Any, figure: Figure, columns: int | None) -> None:
     share_x, share_y = frames[0].x.shared, frames[0].y.shared
     cells = page.subplots(rows, across, sharex=share_x, sharey=share_y, squeeze=False)
     handles: dict[str, Any] = {}
-    scale = heat.ColourScale.of(figure) if any(each.heat_map for each in figure.panels) else None
+    scale = (
+        heat_scale.ColourScale.of(figure) if any(each.heat_map for each in figure.panels) else None
+    )
     image, same_y = None, all(each.y.label == frames[0].y.label for each in frames)
     for position, (axes, frame) in enumerate(zip(cells.flat, frames, strict=False)):
         panel = frame.panel
@@ -227,10 +229,10 @@ def _remarks(axes: Any, frame: Frame) -> None:
                 axes.annotate(remark, (x, y), ha=align, **place, **style)
 
 
-def _heat_map(axes: Any, figure: Figure, panel: Panel, scale: heat.ColourScale) -> Any:
-    positions = scale(heat.heat_values(panel))
-    if positions.size <= heat.MAX_LABELLED_CELLS:
-        texts = heat.cell_texts(figure, panel)
+def _heat_map(axes: Any, figure: Figure, panel: Panel, scale: heat_scale.ColourScale) -> Any:
+    positions = scale(heat_scale.heat_values(panel))
+    if positions.size <= heat_scale.MAX_LABELLED_CELLS:
+        texts = heat_scale.cell_texts(figure, panel)
         for (row, column), position in np.ndenumerate(positions):
             colour, text = "white" if position <= 0.55 else "black", "\n".join(texts[row][column])
             axes.text(column, row, text, ha="center", va="center", size=6, color=colour)

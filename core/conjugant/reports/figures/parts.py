@@ -46,7 +46,10 @@ def told_apart(figure: Figure, band: str = "", bands: bool | None = None) -> Fig
     banded = most <= MOST_BANDS if bands is None else bands
 
     def line(series: Series) -> Series:
-        series = replace(series, marker=series.marker if most > MOST_PLAIN_LINES else None)
+        # Among many lines a remark would be illegible, and the notes count the failures too.
+        series = (
+            replace(series, remarks=()) if most > MOST_PLAIN_LINES else replace(series, marker=None)
+        )
         return series if banded else replace(series, low=(), high=())
 
     panels = [replace(each, series=list(map(line, each.series))) for each in figure.panels]

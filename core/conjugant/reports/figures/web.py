@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 
 from conjugant.arrays import Array
-from conjugant.reports.figures import heat, layout
+from conjugant.reports.figures import heat_scale, layout
 from conjugant.reports.figures.colours import GREY
 from conjugant.reports.figures.layout import Trace
 from conjugant.reports.figures.model import Axis, Figure, Panel
@@ -43,7 +43,9 @@ def to_plotly(figure: Figure, columns: int | None = None, captioned: bool = True
     gutter = (0.3 if own_y else 0.1) / across
     room = (40 if narrow else 90 if columns == 2 else 130) / across * (0.7 if own_y else 0.9)
     page = _frame(figure, height, narrow, captioned)
-    scale = heat.ColourScale.of(figure) if any(each.heat_map for each in figure.panels) else None
+    scale = (
+        heat_scale.ColourScale.of(figure) if any(each.heat_map for each in figure.panels) else None
+    )
     data: list[Json] = []
     named: set[str] = set()
     for position, frame in enumerate(frames):
@@ -73,7 +75,7 @@ def to_plotly(figure: Figure, columns: int | None = None, captioned: bool = True
         drawn: list[Json] = []
         for trace in frame.traces:
             name = trace.series.name
-            parts = [_points(trace) | {"showlegend": name not in named}]
+            parts = [_points(trace, frame.x) | {"showlegend": name not in named}]
             parts += [*_band(trace), *_open_ends(trace)]
             # By its uid, a series that the reader has hidden stays so while others arrive.
             identity = crc32(f"{panel.title} {name}".encode())
@@ -197,7 +199,7 @@ def _scatter(trace: Trace) -> Json:
     return {"type": "scatter", "name": name, "legendgroup": name}
 
 
-def _points(trace: Trace) -> Json:
+def _points(trace: Trace, x_axis: Axis) -> Json:
     series = trace.series
     parts = {"lines": series.line, "markers": series.marker or not series.line}
     parts["text"] = any(series.remarks)
@@ -216,7 +218,8 @@ def _points(trace: Trace) -> Json:
     if not series.marks_all:
         drawn["marker"]["maxdisplayed"] = layout.MARKERS_A_LINE
     if series.interval == "bars":  # they stand a little to the side of their x
-        drawn["customdata"] = plain(np.array(series.x, float))
+        places, names = plain(np.array(series.x, float)), x_axis.categories
+        drawn["customdata"] = [_text([names[int(at)]]) for at in places] if names else places
         drawn["hovertemplate"] = "(%{customdata}, %{y})"
     if any(series.remarks):
         drawn["text"] = [_text([remark]) for remark in series.remarks]
@@ -265,13 +268,13 @@ def _band(trace: Trace) -> list[Json]:
     return [edge | {"y": _short(trace.low[known])}, edge | fill | {"y": _short(trace.high[known])}]
 
 
-def _heat_map(figure: Figure, panel: Panel, scale: heat.ColourScale) -> Json:
-    values = scale(heat.heat_values(panel))
+def _heat_map(figure: Figure, panel: Panel, scale: heat_scale.ColourScale) -> Json:
+    values = scale(heat_scale.heat_values(panel))
     return {
         "type": "heatmap",
         "z": list(map(_short, values)),
-        "text": [list(map(_text, row)) for row in heat.cell_texts(figure, panel)],
-        "texttemplate": "%{text}" if values.size <= heat.MAX_LABELLED_CELLS else "",
+        "text": [list(map(_text, row)) for row in heat_scale.cell_texts(figure, panel)],
+        "texttemplate": "%{text}" if values.size <= heat_scale.MAX_LABELLED_CELLS else "",
         "hovertemplate": "%{x}, %{y}: %{text}<extra></extra>",
         "hoverongaps": False,
         "coloraxis": "coloraxis",
@@ -280,7 +283,7 @@ def _heat_map(figure: Figure, panel: Panel, scale: heat.ColourScale) -> Json:
     }
 
 
-def _colour_axis(figure: Figure, scale: heat.ColourScale, length: int) -> Json:
+def _colour_axis(figure: Figure, scale: heat_scale.ColourScale, length: int) -> Json:
     positions, texts = scale.bar_ticks(figure)
     bar = {
         "title": {"text": _text([figure.z.label]), "side": "right"},
