@@ -7,6 +7,7 @@ import pytest
 
 from conjugant.errors import InvalidInput
 from conjugant.statistics import compare, summarize
+from conjugant.statistics.groups import group_runs
 from conjugant.statistics.standings import leaders, standings
 from tests.statistics.tables import queued, runs, table
 from tests.statistics.test_coverage import needed, simulate
@@ -14,6 +15,10 @@ from tests.statistics.test_coverage import needed, simulate
 A, B, C = ({"optimizer": name} for name in "abc")
 FAST, SLOW = [50, 60, 80, 55, 70, 90], [200, 150, 300, 170, 400, 260]
 NOISE = np.array([0, 0.01, -0.01, 0.005, 0.02, -0.015])
+
+
+def places(made):
+    return standings(made, group_runs(made, None)).tolist()
 
 
 def validated(settings, validation, test, **more):
@@ -64,7 +69,7 @@ def test_nothing_is_chosen_by_the_test_split():
     lucky, sound = (B | {"optimizer.rate": rate} for rate in (1, 2))
     made = table(validated(A, 0.7, 0.7), validated(lucky, 0.5, 0.9), validated(sound, 0.8, 0.6))
     assert compare(made, A, B)["overall"]["estimate"] == pytest.approx(0.1)
-    assert standings(made, None).tolist() == [1, 2, 0]
+    assert places(made) == [1, 2, 0]
     assert names(leaders(made, ["optimizer"])) == ["b", "a"]
 
 
@@ -89,7 +94,7 @@ def test_a_diverged_run_is_the_worst_whatever_it_had_reached(metric):
     sound = validated(B, 0.6, 0.6, validation_error=errors, error=errors)
     overall = compare(table(early, sound), A, B, metric)["overall"]
     assert (overall["verdict"], overall["losses"], overall["a_diverged"]) == ("b", 6, 6)
-    assert standings(table(early, sound), None).tolist() == [1, 0]
+    assert places(table(early, sound)) == [1, 0]
 
 
 def test_time_spent_names_no_winner_and_a_short_budget_earns_no_place():
@@ -100,7 +105,7 @@ def test_time_spent_names_no_winner_and_a_short_budget_earns_no_place():
     assert (answer["overall"]["p"] < 0.001, answer["overall"]["verdict"]) == (True, "inconclusive")
     assert "names no winner" in answer["sentence"]
     budgets = table(runs(SLOW, {"max_epochs": 10}, correct_rate=0.9), runs(SLOW, correct_rate=1))
-    assert standings(budgets, None).tolist() == [1, 0]
+    assert places(budgets) == [1, 0]
 
 
 def test_cells_where_nothing_solved_do_not_dilute_a_ratio():
@@ -115,7 +120,7 @@ def test_cells_where_nothing_solved_do_not_dilute_a_ratio():
 
 def test_equals_share_a_place_and_a_method_without_results_has_none():
     made = table(queued(6, A), runs(FAST, B), runs(FAST[::-1], C), runs(SLOW, {"optimizer": "d"}))
-    assert standings(made, None).tolist() == [np.inf, 0, 0, 1]
+    assert places(made) == [np.inf, 0, 0, 1]
     assert leaders(made, ["optimizer"]) == [(B, 0.25), (C, 0.25), ({"optimizer": "d"}, 1)]
 
 

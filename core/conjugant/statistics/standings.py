@@ -55,19 +55,11 @@ class Entrants:
             self.configs[problem].setdefault(int(self.methods.index[at]), []).append(at)
 
 
-def standings(table: RunTable, group_by: Sequence[str] | None) -> Array:
-    """Each group's place from 0, shared by equals, or inf if none of its runs has finished.
-
-    Groups that are chosen by different metrics follow one another.
-    """
-    return _places(table, group_runs(table, group_by))
-
-
 def with_places(answer: Mapping[str, Any], table: RunTable) -> Iterator[Row]:
     """The answer's items, each with its group's `place`, by which figures keep the best lines."""
     groups = group_runs(table, answer["group_by"])
     places = dict(
-        zip((tuple(k.values()) for k in groups.keys), _places(table, groups), strict=True)
+        zip((tuple(k.values()) for k in groups.keys), standings(table, groups), strict=True)
     )
     for item in answer["items"]:
         yield item | {"place": _whole(places[tuple(item[field] for field in groups.fields)])}
@@ -76,7 +68,7 @@ def with_places(answer: Mapping[str, Any], table: RunTable) -> Iterator[Row]:
 def with_best(answer: Summary, table: RunTable) -> Summary:
     """Gives each item its `place`, and the best of each problem the metric that it is `best_by`."""
     groups = group_runs(table, answer["group_by"])
-    places = _places(table, groups)
+    places = standings(table, groups)
     best = _best_by(table, groups, places)
     for item, place, metric in zip(answer["items"], places, best, strict=True):
         item |= {"place": _whole(place), "best_by": metric}
@@ -113,7 +105,11 @@ def _best_by(table: RunTable, groups: Groups, places: Array) -> list[str | None]
     return found
 
 
-def _places(table: RunTable, groups: Groups) -> Array:
+def standings(table: RunTable, groups: Groups) -> Array:
+    """Each group's place from 0, shared by equals, or inf if none of its runs has finished.
+
+    Groups that are chosen by different metrics follow one another.
+    """
     rows = np.flatnonzero(table.finished)
     index = groups.index[rows]
     chosen_by = Contests(table, rows, index, len(groups)).chosen_by
