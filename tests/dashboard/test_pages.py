@@ -142,7 +142,9 @@ def test_a_run_of_no_epochs_says_so_and_a_trial_has_curves(site):
     page = site.read("/runs/1")
     assert "ended before its first epoch" in page and "<plotly-chart" not in page
     site.finish(**QUICK, optimizer="adam", tune=2, seeds=1)
-    trial = site.runs(stage="tuning")[0]
+    trial, *others = site.runs(stage="tuning")
+    assert f"<h1>{1 + len(others)} runs" in site.read("/runs", sweep=2, stage="tuning")
+    assert "<h1>2 runs" in site.read("/runs", sweep=2)
     line = chart_of(site.read(f"/runs/{trial['id']}", x="seconds"))["data"][0]
     assert line["x"][-1] == pytest.approx(trial["seconds"])
 

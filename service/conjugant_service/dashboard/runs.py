@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -15,8 +14,7 @@ from conjugant_service.api.context import Service
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.cursor_pages import cursor_page
 from conjugant_service.dashboard.rendering import render
-from conjugant_service.storage import filters, paging, runs
-from conjugant_service.storage.counting import count_runs
+from conjugant_service.storage import filters, paging, run_lists
 from conjugant_service.storage.database import Database
 
 router = APIRouter()
@@ -32,7 +30,7 @@ def runs_page(service: Service, request: Request) -> Response:
     shown: dict[str, Any]
     try:
         page = cursor_page(here, PAGE_RUNS, partial(paging.run_page, database, wanted.pairs, order))
-        shown = {"page": page, "total": count_runs(database, wanted.pairs)}
+        shown = {"page": page, "total": run_lists.count(database, wanted.pairs)}
         shown["listed"] = _columns(database, page.items, wanted, order)
     except (InvalidInput, NotFound) as error:
         shown = {"refusal": str(error), "total": 0}
@@ -51,9 +49,7 @@ def runs_page(service: Service, request: Request) -> Response:
 
 def _columns(database: Database, page: list[Row], wanted: Address, order: str) -> list[RunColumn]:
     """A page may hold one configuration's seeds, so a sweep's runs are told from all its others."""
-    others = []
-    if page and wanted.get("sweep"):
-        configs = islice(runs.matching_configs(database, wanted.pairs), CONFIGURATIONS_COMPARED)
-        others = [page[0] | {"config": config} for config in configs]
+    configs = run_lists.configs_of_sweeps(database, wanted.pairs, CONFIGURATIONS_COMPARED)
+    others = [run | {"config": config} for run in page[:1] for config in configs]
     columns = run_columns([*page, *others], order, wide=True)
     return [replace(column, texts=column.texts[: len(page)]) for column in columns]
