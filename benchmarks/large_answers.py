@@ -85,14 +85,18 @@ def queue_up(server):
         large.result()
 
 
-QUESTIONS = ["/summary", "/compare?a=optimizer=scg&b=optimizer=adam", "/rank", "/profiles"]
-QUESTIONS += ["/sweeps/1/report"]
+QUESTIONS = [
+    "/summary",
+    "/compare?a=optimizer=scg&b=optimizer=adam",
+    "/profiles",
+    "/sweeps/1/report",
+]
 CURVES = ["/export?what=curves", "/curves", "/curves?center=median", "/runs/1/curve"]
 CURVES += [f"/export?what=curves&format={each}" for each in ("jsonl", "parquet")]
 HISTORIES = {
     f"20 curves of {EPOCHS:,} epochs": (long_curves, [*CURVES, "/sweeps/1/report", abandon]),
     f"{GROUPS:,} groups": (many_groups, ["/curves", *QUESTIONS, "/export?what=summary"]),
-    f"{RUNS:,} runs": (many_runs, [*QUESTIONS, "/export"]),
+    f"{RUNS:,} runs": (many_runs, [*QUESTIONS, "/rank", "/export"]),
     f"{SWEEPS:,} sweeps": (many_sweeps, ["/export", "/export?sweep__gte=1"]),
     f"a table of {ROWS:,} rows": (large_table, [upload, "/runs/1/predictions", "/runs/1/weights"]),
     f"{WAITING} submissions behind a large one": (nothing, [queue_up]),

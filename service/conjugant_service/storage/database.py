@@ -63,7 +63,7 @@ class Database:
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self._file = SqliteFile(str(self.url.database)) if self.is_sqlite else None
         self.engine = _engine(self.url, self._file)
-        self._writing = threading.Lock()
+        self._writing, self._was_refused = threading.Lock(), False
         self._snapshot: Connection | None = None
         try:
             with self._connect() as connection:
@@ -112,6 +112,8 @@ class Database:
             passing = (driver.OperationalError, driver.InterfaceError, exc.TimeoutError)
             if not (isinstance(cause, passing) or getattr(error, "connection_invalidated", False)):
                 raise
+            if code == sqlite3.SQLITE_IOERR and self._file and not self._file.free_bytes():
+                code, reason = sqlite3.SQLITE_FULL, "its disk is full"
             kind = DiskFull if code == sqlite3.SQLITE_FULL else Unavailable
             raise kind(f"the database {self} cannot be used: {reason}") from None
 
@@ -151,16 +153,20 @@ class Database:
 
     def _wait_to_write(self, connection: Connection) -> None:
         for turn in range(round(BUSY_SECONDS / QUIET_SECONDS)):
+            # Once one write has been refused, those behind it need not wait to be told the same.
+            if self._file and (turn or self._was_refused):
+                writer = self._file.stopped_writer()
+                self._was_refused = bool(writer)
+                if writer:
+                    mend = "continue it, with `fg` or `kill -CONT`, or end it"
+                    raise Unavailable(f"{writer} was stopped while it wrote to {self}; {mend}")
+            if turn == 1:
+                log.warning("waiting for another process, which is writing to %s", self)
             with suppress(TimeoutError), self._impatient(connection):
                 if self.is_sqlite:
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
                 connection.exec_driver_sql(_COUNT_WRITE)
                 return
-            if self._file and (writer := self._file.stopped_writer()):
-                mend = "continue it, with `fg` or `kill -CONT`, or end it"
-                raise Unavailable(f"{writer} was stopped while it wrote to {self}; {mend}")
-            if turn == 0:
-                log.warning("waiting for another process, which is writing to %s", self)
         raise Unavailable(f"another process has been writing to {self} for {BUSY_SECONDS} s")
 
     @contextmanager
