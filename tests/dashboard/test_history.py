@@ -48,6 +48,7 @@ def test_a_bundle_is_imported_verified_traced_and_handed_on(lab, site, page, tmp
     page.get_by_role("button", name="Import").click()
     expect(told).to_contain_text("2 new sweeps; 39 results added")
     expect(told).to_contain_text("3 runs cannot be verified")
+    expect(page.get_by_text("It holds the rows of fruit")).to_be_visible()
     site.drain()
     expect(told).to_contain_text("Trained 20 runs again, and 20 matched")
 

@@ -42,9 +42,14 @@ def lacking(connection: Connection, config: Config, catalog: Catalog) -> str | N
     if not (missing := missing_code(config, catalog)):
         return None
     loaded = {"", *(each.version for each in catalog.components())}
-    saved = [v for v in plugin_code(config).values() if v not in loaded and files_of(connection, v)]
-    if saved and with_current_numerics(config) == config:
-        return f"{missing}; `conjugant source {saved[0]} -o old` saves its source, for --plugin"
+    for family, code in plugin_code(config).items():
+        if (
+            code not in loaded
+            and with_current_numerics(config) == config
+            and files_of(connection, code)
+        ):
+            mend = f"`conjugant source {code} -o old` saves it, for --plugin"
+            return f"its version of the {family} {config[family]['name']} is not loaded; {mend}"
     return missing
 
 

@@ -1,6 +1,7 @@
 // Importing a bundle, and telling what became of it.
 
 import { Problem, act, request } from "./api.js";
+import { refresh } from "./live.js";
 
 const MOST_SHOWN = 20;
 const POLL_MILLISECONDS = 500;
@@ -68,6 +69,7 @@ async function importBundle() {
     return tell("notice bad", `Nothing was stored. ${error.message}`);
   }
   tellImported(record);
+  await refresh(); // a bundle of the history may now hold more tables
   if (record.verifying.length) await verify(record.verifying);
 }
 
