@@ -39,7 +39,7 @@ def test_editing_a_plug_in_changes_its_keys_and_results_outlive_it(database_url,
     with closing(Service(database_url)) as service:
         assert len(service.client.runs(**{"optimizer.rate__gt": 0})) == 4
         assert len(service.client.run(1).curve()) == 10
-        with pytest.raises(conjugant.Conflict, match="is gone"):
+        with pytest.raises(conjugant.Conflict, match="is not loaded"):
             service.client.run(1).replay()
 
 
