@@ -97,8 +97,13 @@ def _log(values: Array) -> Array:
 def dot(left: Any, right: Any) -> Array:
     """Each run's inner product over all other axes, which keep length 1 so that it broadcasts.
 
-    >>> dot(np.array([[1, 2], [3, 4]]), np.array([[1, 1], [2, 0]])).tolist()
-    [[3.0], [6.0]]
+    Args:
+        left: An array with one row for each run.
+        right: Another, of the same shape or one that broadcasts to it.
+
+    Example:
+        >>> conjugant.dot(np.array([[1, 2], [3, 4]]), np.array([[1, 1], [2, 0]])).tolist()
+        [[3.0], [6.0]]
     """
     left, right = dense(left), dense(right)
     if type(left) is not Expression and (left.shape != right.shape or left.ndim != 2):
@@ -111,8 +116,12 @@ def dot(left: Any, right: Any) -> Array:
 def total(values: Any) -> Array:
     """Each run's sum over all other axes, which keep length 1 so that it broadcasts.
 
-    >>> total(np.ones((2, 3, 4))).tolist()
-    [[[12.0]], [[12.0]]]
+    Args:
+        values: An array with one row for each run.
+
+    Example:
+        >>> conjugant.total(np.ones((2, 3, 4))).tolist()
+        [[[12.0]], [[12.0]]]
     """
     values = dense(values)
     if type(values) is Expression or 2 <= values.ndim <= 3:
@@ -125,8 +134,12 @@ def total(values: Any) -> Array:
 def exp(values: Any) -> Array:
     """`np.exp` in double precision, with the same bits on every processor.
 
-    >>> exp([0, -np.inf]).tolist()
-    [1.0, 0.0]
+    Args:
+        values: Numbers in any shape.
+
+    Example:
+        >>> conjugant.exp([0, -np.inf]).tolist()
+        [1.0, 0.0]
     """
     return _elementwise(_exp, values)
 
@@ -134,8 +147,12 @@ def exp(values: Any) -> Array:
 def log(values: Any) -> Array:
     """`np.log` in double precision, with the same bits on every processor.
 
-    >>> log([1, 0]).tolist()
-    [0.0, -inf]
+    Args:
+        values: Numbers in any shape.
+
+    Example:
+        >>> conjugant.log([1, 0]).tolist()
+        [0.0, -inf]
     """
     return _elementwise(_log, values)
 
@@ -147,7 +164,16 @@ def _elementwise(function: Callable[[Array], Array], values: Any) -> Array:
 
 
 def matmul(left: Array, right: Array) -> Array:
-    """`left @ right` in double precision, for two matrices or two equally long stacks of them."""
+    """`left @ right` in double precision, with the same bits on every processor.
+
+    Args:
+        left: A matrix, or a stack of them.
+        right: A matrix, or an equally long stack.
+
+    Example:
+        >>> conjugant.matmul(np.array([[1, 2]]), np.array([[3], [4]])).tolist()
+        [[11.0]]
+    """
     from conjugant.compiled import products
 
     *stack, rows, inner = left.shape

@@ -31,7 +31,19 @@ def _error(weights: Array, signal: Array, noise: Array) -> Array:
 def weights(
     epochs: ArrayLike, signal: ArrayLike, noise: ArrayLike, rate: float, initial: ArrayLike = 0
 ) -> Array:
-    """The diagonal α(k) at each epoch k, as (epochs, modes)."""
+    """The diagonal α(k) at each epoch k, as (epochs, modes).
+
+    Args:
+        epochs: The epochs k to work it out for.
+        signal: λ, the signal's variance in each mode, or one for all.
+        noise: ν, the training noise's variances.
+        rate: Gradient descent's learning rate.
+        initial: α(0), the initial weights on the diagonal.
+
+    Example:
+        >>> baldi_hornik.weights([0, 1], signal=1, noise=1, rate=0.25).tolist()
+        [[0.0], [0.25]]
+    """
     signal, noise, initial = _modes(signal, noise, initial)
     optimum, decay = _optimum(signal, noise), 1 - rate * (signal + noise)
     return optimum + (initial - optimum) * decay ** np.asarray(epochs)[..., None]
@@ -45,6 +57,20 @@ def validation_error(
     rate: float,
     initial: ArrayLike = 0,
 ) -> Array:
+    """The error on validation data at each epoch.
+
+    Args:
+        epochs: The epochs k to work it out for.
+        signal: λ, the signal's variance in each mode, or one for all.
+        noise: ν, the training noise's variances.
+        validation_noise: ν̃, the validation noise's variances.
+        rate: Gradient descent's learning rate.
+        initial: α(0), the initial weights on the diagonal.
+
+    Example:
+        >>> baldi_hornik.validation_error([0, 1], 1, 1, validation_noise=3, rate=0.25).tolist()
+        [1.0, 0.75]
+    """
     signal, noise, validation_noise, initial = _modes(signal, noise, validation_noise, initial)
     return _error(weights(epochs, signal, noise, rate, initial), signal, validation_noise)
 
@@ -52,15 +78,49 @@ def validation_error(
 def training_error(
     epochs: ArrayLike, signal: ArrayLike, noise: ArrayLike, rate: float, initial: ArrayLike = 0
 ) -> Array:
+    """The error on the training data at each epoch.
+
+    Args:
+        epochs: The epochs k to work it out for.
+        signal: λ, the signal's variance in each mode, or one for all.
+        noise: ν, the training noise's variances.
+        rate: Gradient descent's learning rate.
+        initial: α(0), the initial weights on the diagonal.
+
+    Example:
+        >>> baldi_hornik.training_error([0, 1], signal=1, noise=1, rate=0.25).tolist()
+        [1.0, 0.625]
+    """
     return validation_error(epochs, signal, noise, noise, rate, initial)
 
 
 def validation_limit(signal: ArrayLike, noise: ArrayLike, validation_noise: ArrayLike) -> float:
+    """The validation error that endless training tends to.
+
+    Args:
+        signal: λ, the signal's variance in each mode, or one for all.
+        noise: ν, the training noise's variances.
+        validation_noise: ν̃, the validation noise's variances.
+
+    Example:
+        >>> baldi_hornik.validation_limit(signal=1, noise=1, validation_noise=3)
+        1.0
+    """
     signal, noise, validation_noise = _modes(signal, noise, validation_noise)
     return float(_error(_optimum(signal, noise), signal, validation_noise))
 
 
 def training_limit(signal: ArrayLike, noise: ArrayLike) -> float:
+    """The training error that endless training tends to.
+
+    Args:
+        signal: λ, the signal's variance in each mode, or one for all.
+        noise: ν, the training noise's variances.
+
+    Example:
+        >>> baldi_hornik.training_limit(signal=1, noise=1)
+        0.5
+    """
     return validation_limit(signal, noise, noise)
 
 
@@ -71,7 +131,19 @@ def mode_minima(
     rate: float,
     initial: ArrayLike = 0,
 ) -> Array:
-    """Each mode's epoch of least validation error: 0 if it only rises, inf if it only falls."""
+    """Each mode's epoch of least validation error: 0 if it only rises, inf if it only falls.
+
+    Args:
+        signal: λ, the signal's variance in each mode, or one for all.
+        noise: ν, the training noise's variances.
+        validation_noise: ν̃, the validation noise's variances.
+        rate: Gradient descent's learning rate.
+        initial: α(0), the initial weights on the diagonal.
+
+    Example:
+        >>> baldi_hornik.mode_minima(1, 1, validation_noise=[3, 0.5], rate=0.25).tolist()
+        [1.0, inf]
+    """
     signal, noise, validation_noise, initial = _modes(signal, noise, validation_noise, initial)
     if not 0 < rate * np.max(signal + noise) < 1:
         raise InvalidInput("must lie between 0 and the least 1/(λ + ν)", "rate")
@@ -91,7 +163,19 @@ def stopping_bounds(
     rate: float,
     initial: ArrayLike = 0,
 ) -> tuple[float, float]:
-    """The epochs between which every minimum of the validation error lies."""
+    """The epochs between which every minimum of the validation error lies.
+
+    Args:
+        signal: λ, the signal's variance in each mode, or one for all.
+        noise: ν, the training noise's variances.
+        validation_noise: ν̃, the validation noise's variances.
+        rate: Gradient descent's learning rate.
+        initial: α(0), the initial weights on the diagonal.
+
+    Example:
+        >>> baldi_hornik.stopping_bounds(1, 1, validation_noise=[3, 0.5], rate=0.25)
+        (1.0, inf)
+    """
     minima = mode_minima(signal, noise, validation_noise, rate, initial)
     return float(minima.min()), float(minima.max())
 
@@ -104,7 +188,20 @@ def best_epoch(
     initial: ArrayLike = 0,
     horizon: int = 1_000_000,
 ) -> int | None:
-    """The epoch of least validation error up to `horizon`, or None if the limit is as low."""
+    """The epoch of least validation error, or None if the limit is as low.
+
+    Args:
+        signal: λ, the signal's variance in each mode, or one for all.
+        noise: ν, the training noise's variances.
+        validation_noise: ν̃, the validation noise's variances.
+        rate: Gradient descent's learning rate.
+        initial: α(0), the initial weights on the diagonal.
+        horizon: The last epoch to look at.
+
+    Example:
+        >>> baldi_hornik.best_epoch(signal=1, noise=1, validation_noise=3, rate=0.25)
+        1
+    """
     first, last = stopping_bounds(signal, noise, validation_noise, rate, initial)
     if math.isinf(first):
         return None

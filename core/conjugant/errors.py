@@ -6,7 +6,19 @@ from typing import Any
 
 
 class ConjugantError(Exception):
-    """An error whose message is fit to show without a traceback."""
+    """The base of all of Conjugant's errors. Its message is fit to show without a traceback.
+
+    Args:
+        message: The cause, and what to do about it.
+        field: The key, option or column at fault, if there is one.
+
+    Example:
+        >>> try:
+        ...     client.submit({"seeds": -1})
+        ... except conjugant.ConjugantError as error:
+        ...     print(error.field)
+        seeds
+    """
 
     status = 500
 
@@ -20,7 +32,13 @@ class ConjugantError(Exception):
 
 
 class InvalidInput(ConjugantError, ValueError):
-    """A spec, query or file is wrong. The message says how to mend it."""
+    """A spec, query or file is wrong. It is also a `ValueError`.
+
+    Example:
+        >>> client.submit({"optimizer": "adan"})
+        Traceback (most recent call last):
+        conjugant.errors.InvalidInput: optimizer: unknown optimizer 'adan'; did you mean 'adam'?
+    """
 
     status = 422
 
@@ -32,7 +50,14 @@ class TooLarge(InvalidInput):
 
 
 class Unauthorized(ConjugantError):
-    """The token is missing or wrong."""
+    """The server's token is missing or wrong.
+
+    Example:
+        >>> try:
+        ...     sweeps = client.sweeps()
+        ... except conjugant.Unauthorized:
+        ...     print("set CONJUGANT_TOKEN")
+    """
 
     status = 401
 
@@ -44,19 +69,39 @@ class Forbidden(ConjugantError):
 
 
 class NotFound(ConjugantError):
-    """No such sweep, run or data set."""
+    """No such sweep, run or data set.
+
+    Example:
+        >>> client.sweep(999)
+        Traceback (most recent call last):
+        conjugant.errors.NotFound: there is no sweep 999
+    """
 
     status = 404
 
 
 class Conflict(ConjugantError):
-    """The request is sound, but what is stored does not allow it."""
+    """The request is sound, but what is stored does not allow it.
+
+    Example:
+        >>> try:
+        ...     curve = run.curve()
+        ... except conjugant.Conflict:
+        ...     print("it has not finished")
+    """
 
     status = 409
 
 
 class Unavailable(ConjugantError):
-    """The server or its database cannot be reached now."""
+    """The server or its database cannot be reached now. Trying again later may work.
+
+    Example:
+        >>> try:
+        ...     sweeps = client.sweeps()
+        ... except conjugant.Unavailable as error:
+        ...     print(error)
+    """
 
     status = 503
 

@@ -39,7 +39,15 @@ SLICED_EPOCHS = 12
 
 
 def check_optimizer(optimizer: type[Optimizer], **parameters: Any) -> None:
-    """It lowers the loss, and a run's result depends on nothing but the run."""
+    """Check that it lowers the loss, and that a run's result depends on nothing but the run.
+
+    Args:
+        optimizer: The class.
+        **parameters: Its own, as in a spec. A list tries each value.
+
+    Example:
+        >>> conjugant.testing.check_optimizer(type(optimizer))
+    """
     spec, catalog = _with(optimizer, parameters)
     results = check_independence(SMALL | spec | {"loss": "least_squares"}, catalog)
     lowered = [each.curve["loss"][-1] < each.curve["loss"][0] for each in results if each.epochs]
@@ -50,14 +58,31 @@ def check_optimizer(optimizer: type[Optimizer], **parameters: Any) -> None:
 
 
 def check_loss(loss: type[Loss], **parameters: Any) -> None:
-    """Value, gradient and curvature agree, and a run's result depends on nothing but the run."""
+    """Check that value, gradient and curvature agree, and that its runs are independent.
+
+    Args:
+        loss: The class.
+        **parameters: Its own, as in a spec. A list tries each value.
+
+    Example:
+        >>> conjugant.testing.check_loss(type(loss))
+    """
     spec, catalog = _with(loss, parameters)
     check_derivatives(SMALL | spec | {"output": ["tanh", "logistic", "softmax"]}, catalog)
     check_independence(SMALL | spec, catalog)
 
 
 def check_dataset(dataset: type[Dataset], dimension: int | None = None, **parameters: Any) -> None:
-    """It has the shape that it declares, follows its generator alone, and can be trained on."""
+    """Check that it has the shape that it declares, follows its generator, and can be trained on.
+
+    Args:
+        dataset: The class.
+        dimension: The number of inputs to try. By default its own.
+        **parameters: Its own, as in a spec. A list tries each value.
+
+    Example:
+        >>> conjugant.testing.check_dataset(type(dataset), dimension=4)
+    """
     spec, catalog = _with(dataset, parameters)
     spec |= {"dimension": dimension, "seeds": 2, "max_epochs": 5}
     for cell in _cells(spec, catalog):

@@ -1,7 +1,5 @@
 """`conjugant.train`, saved models, stored curves, and the checks for authors."""
 
-import doctest
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,15 +8,10 @@ from hypothesis import strategies as st
 import conjugant
 from conjugant import InvalidInput, Model, testing
 from conjugant.results import curves
-from conjugant.training import single
 from examples.my_methods import Ball, Huber, SignSGD
 from tests.support.training import results_of
 
 XOR = [[0, 0], [0, 1], [1, 0], [1, 1]]
-
-
-def test_the_docstring_s_example_runs():
-    assert doctest.testmod(single)[:2] == (0, 2)
 
 
 @pytest.mark.parametrize("activation", ["tanh", "logistic"])

@@ -65,10 +65,16 @@ def added(parameter: Parameter, before: Scalar | Callable[[Mapping[str, Any]], S
 
 
 def real(default: float, about: str, *, usual: Any = None, **bounds: Any) -> Any:
-    """A number. In an optimizer or loss it becomes an array with one row for each run.
+    """Declare a number. In an optimizer or loss it becomes an array with one row for each run.
 
-    `bounds` are `gt`, `ge`, `lt` and `le`. `usual` is the range that `tune` searches, such as
-    `{"log": [1e-4, 1]}`.
+    Args:
+        default: Its value where a spec gives none.
+        about: One line for the catalog and the dashboard's form.
+        usual: The range that `tune` searches, as `{"log": [a, b]}` or `{"uniform": [a, b]}`.
+        **bounds: Any of `gt`, `ge`, `lt` and `le`.
+
+    Example:
+        >>> rate = conjugant.real(0.01, "The size of a step.", gt=0, usual={"log": [1e-4, 1]})
     """
     # Before the bounds, which 1.0000000000000002 from a range is then within.
     meant = BeforeValidator(lambda given: as_meant(given) if isinstance(given, float) else given)
@@ -79,15 +85,43 @@ def real(default: float, about: str, *, usual: Any = None, **bounds: Any) -> Any
 def integer(
     default: int | None, about: str, *, ge: int = 0, le: int = LARGEST_INTEGER, usual: Any = None
 ) -> Any:
-    """A whole number, the same for all runs of a block."""
+    """Declare a whole number, which is the same for all runs of a block.
+
+    Args:
+        default: Its value where a spec gives none.
+        about: One line for the catalog and the dashboard's form.
+        ge: The least value.
+        le: The greatest.
+        usual: The range that `tune` searches, as for `real`.
+
+    Example:
+        >>> memory = conjugant.integer(10, "Steps remembered.", ge=1, le=100)
+    """
     return Parameter(default, about, Annotated[int, Field(ge=ge, le=le)], usual=usual)
 
 
 def flag(default: bool, about: str) -> Any:
-    """True or false, the same for all runs of a block."""
+    """Declare a switch, which is the same for all runs of a block.
+
+    Args:
+        default: Its value where a spec gives none.
+        about: One line for the catalog and the dashboard's form.
+
+    Example:
+        >>> nesterov = conjugant.flag(False, "Whether momentum looks ahead.")
+    """
     return Parameter(default, about, bool)
 
 
 def choice(default: str | None, about: str, among: tuple[str, ...]) -> Any:
-    """One of a few words, the same for all runs of a block."""
+    """Declare one of a few words, which is the same for all runs of a block.
+
+    Args:
+        default: Its value where a spec gives none.
+        about: One line for the catalog and the dashboard's form.
+        among: The words allowed.
+
+    Example:
+        >>> formula = conjugant.choice("pr", "The formula for β.", ("pr", "fr"))
+    """
     return Parameter(default, about, Literal[among], choices=among)

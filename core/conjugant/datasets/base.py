@@ -13,13 +13,35 @@ from conjugant.components.base import Component
 
 @dataclass(frozen=True)
 class Split:
-    inputs: Array  # (patterns, inputs)
-    labels: Array | None = None  # (patterns,) class numbers from 0
-    targets: Array | None = None  # (patterns, outputs), in place of those that labels imply
+    """The patterns of one split.
+
+    Args:
+        inputs: (patterns, inputs).
+        labels: (patterns,) class numbers from 0. None for a regression.
+        targets: (patterns, outputs), in place of those that the labels imply.
+
+    Example:
+        >>> split = conjugant.Split(np.array([[0, 0], [0, 1], [1, 1]]), np.array([0, 1, 0]))
+    """
+
+    inputs: Array
+    labels: Array | None = None
+    targets: Array | None = None
 
 
 @dataclass(frozen=True)
 class Data:
+    """What a data set makes for one seed. A plug-in gives the splits alone.
+
+    Args:
+        train: The patterns to learn from.
+        validation: Those that choose the best epoch, and when to stop.
+        test: Those that the chosen weights are judged on.
+
+    Example:
+        >>> data = conjugant.Data(train=conjugant.Split(np.eye(2), labels=np.array([0, 1])))
+    """
+
     train: Split
     validation: Split | None = None
     test: Split | None = None
@@ -34,7 +56,18 @@ class Data:
 
 
 class Shape(NamedTuple):
-    """The size of the data, known before any is made. Two classes may share one output."""
+    """The size of the data, known before any is made.
+
+    Args:
+        outputs: The network's output units. Two classes may share one.
+        train: The number of training patterns.
+        validation: That of validation patterns.
+        test: That of test patterns.
+        classified: Whether the splits have labels.
+
+    Example:
+        >>> shape = conjugant.Shape(outputs=3, train=90, validation=30, test=30)
+    """
 
     outputs: int
     train: int
@@ -49,20 +82,67 @@ def standard_normal(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
 
 
 class Dataset(Component, ABC):
-    """Makes the same data from the same generator. Its parameters are plain values."""
+    """The base of a data set, which makes the same data from the same generator.
+
+    Define `name`, `shape` and `generate`. Its parameters are plain values.
+
+    Example:
+        >>> class Halves(conjugant.Dataset):
+        ...     name = "halves"
+        ...
+        ...     def shape(self, dimension):
+        ...         return conjugant.Shape(outputs=2, train=50)
+        ...
+        ...     def generate(self, dimension, rng):
+        ...         inputs = rng.uniform(-1, 1, (50, dimension))
+        ...         return conjugant.Data(conjugant.Split(inputs, (inputs[:, 0] > 0).astype(int)))
+        >>> conjugant.testing.check_dataset(Halves)
+    """
 
     family = "dataset"
 
     def default_dimension(self) -> int:
+        """The number of inputs where a spec gives no `dimension`.
+
+        Example:
+            >>> dataset.default_dimension()
+            8
+        """
         return 8
 
     def defaults(self, dimension: int) -> dict[str, Any]:
-        """The data set's own choice of `hidden`, and of any other setting, `loss` or `init`."""
+        """The data set's own choice of `hidden`, and of any other setting, `loss` or `init`.
+
+        Args:
+            dimension: The number of inputs.
+
+        Example:
+            >>> dataset.defaults(12)["hidden"]
+            12
+        """
         return {"hidden": dimension}
 
     @abstractmethod
     def shape(self, dimension: int) -> Shape:
-        """The size of the data. Raise `InvalidInput` for a dimension that cannot be had."""
+        """The size of the data. Raise `InvalidInput` for a dimension that cannot be had.
+
+        Args:
+            dimension: The number of inputs.
+
+        Example:
+            >>> dataset.shape(8).train
+            320
+        """
 
     @abstractmethod
-    def generate(self, dimension: int, rng: np.random.Generator) -> Data: ...
+    def generate(self, dimension: int, rng: np.random.Generator) -> Data:
+        """Make the data of one seed, in the size that `shape` gave.
+
+        Args:
+            dimension: The number of inputs.
+            rng: The only source of chance that it may use.
+
+        Example:
+            >>> dataset.generate(8, np.random.default_rng(0)).train.inputs.shape
+            (320, 8)
+        """

@@ -38,10 +38,21 @@ def as_matrix(values: Any, field: str) -> Array:
 
 @dataclass(frozen=True)
 class Model:
-    weights: list[Array]  # one matrix a layer, one row a unit: incoming weights, then the bias
+    """A trained network. It needs no database, and one of a table prepares raw rows itself.
+
+    Attributes:
+        weights: One matrix a layer, one row a unit: its incoming weights, and then its bias.
+        classes: The labels, in the order of `predict_proba`. None for a regression.
+
+    Example:
+        >>> [layer.shape for layer in model.weights]
+        [(4, 3), (2, 5)]
+    """
+
+    weights: list[Array]
     activation: str
     dtype: str
-    classes: tuple[Any, ...] | None = None  # None if it was trained on a matrix of targets
+    classes: tuple[Any, ...] | None = None
     preparation: "Preparation | None" = None  # of raw rows, if it was trained on uploaded data
     # From an output unit's value to the units of the user's own targets.
     scale: float = 1.0
@@ -50,14 +61,29 @@ class Model:
     flat: bool = False  # whether a regression's targets were a vector, as predictions then are
 
     def outputs(self, inputs: Any) -> Array:
-        """The output units' values, coded as the targets were, one row a pattern."""
+        """The output units' values, coded as the targets were, one row a pattern.
+
+        Args:
+            inputs: One row a pattern. A model of a table takes raw rows: a file's path, a data
+                frame or an array.
+
+        Example:
+            >>> model.outputs([[0, 1]]).shape
+            (1, 2)
+        """
         return self._forward(inputs)[1].T * self.scale + self.shift
 
     def predict(self, inputs: Any, reading: "ReadOptions | None" = None) -> Array:
-        """Labels, or without classes numbers in the targets' own units.
+        """Labels, or for a regression numbers in the targets' own units.
 
-        A model of a table takes raw rows: a file's path, a data frame or an array.
-        `reading` settles what is ambiguous in a file.
+        Args:
+            inputs: One row a pattern. A model of a table takes raw rows: a file's path, a data
+                frame or an array.
+            reading: Settles what is ambiguous in a file.
+
+        Example:
+            >>> model.predict([[0, 1], [1, 1]]).tolist()
+            ['odd', 'even']
         """
         net, outputs = self._forward(inputs, reading)
         if self.classes is None:
@@ -66,13 +92,26 @@ class Model:
         return np.array(self.classes)[predicted(net, outputs, self._output.midpoint)]
 
     def predict_proba(self, inputs: Any, reading: "ReadOptions | None" = None) -> Array:
-        """Each row's probability of each of `classes`. Other outputs than softmax are rescaled."""
+        """Each row's probability of each of `classes`. Other outputs than softmax are rescaled.
+
+        Args:
+            inputs: One row a pattern. A model of a table takes raw rows: a file's path, a data
+                frame or an array.
+            reading: Settles what is ambiguous in a file.
+
+        Example:
+            >>> model.predict_proba([[0, 1]]).shape
+            (1, 2)
+        """
         if self.classes is None:
             raise InvalidInput("was not trained on labels, so it has no probabilities", "model")
         return self._output.probabilities(self._forward(inputs, reading)[1]).T
 
     def probability_columns(self, inputs: Any) -> dict[str, Array]:
-        """`predict_proba` as a table's columns, each named `p_` and its class."""
+        """`predict_proba` as a table's columns, each named `p_` and its class.
+
+        :meta private:
+        """
         columns = self.predict_proba(inputs).T.copy()
         return {f"p_{name}": each for name, each in zip(self.classes or (), columns, strict=True)}
 
@@ -95,7 +134,10 @@ class Model:
             return net, self._output.apply(net)
 
     def prepared(self, rows: Any, reading: "ReadOptions | None") -> Array:
-        """A table's raw rows as the network's inputs."""
+        """A table's raw rows as the network's inputs.
+
+        :meta private:
+        """
         from conjugant.tables.reader import frame_to_bytes, read_inputs
 
         assert self.preparation is not None
@@ -105,6 +147,11 @@ class Model:
         return read_inputs(content, self.preparation, reading)
 
     def to_bytes(self) -> bytes:
+        """What `save` would write.
+
+        Example:
+            >>> copy = conjugant.Model.load(model.to_bytes())
+        """
         about = {
             "format": FORMAT,
             "activation": self.activation,
@@ -121,11 +168,28 @@ class Model:
         return file.getvalue()
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write it as `.npz`, which NumPy reads without Conjugant.
+
+        Args:
+            path: The file.
+
+        Example:
+            >>> model.save("xor.npz")
+        """
         Path(path).write_bytes(self.to_bytes())
 
     @classmethod
     def load(cls, source: str | PathLike[str] | bytes) -> "Model":
-        """Read what `save` wrote, or what `/runs/{id}/weights` gave."""
+        """Read what `save` or `conjugant weights` wrote.
+
+        Args:
+            source: A path, or the file's bytes.
+
+        Example:
+            >>> model.save("xor.npz")
+            >>> conjugant.Model.load("xor.npz").classes
+            ('even', 'odd')
+        """
         from conjugant.tables.preparation import Preparation
 
         try:

@@ -39,18 +39,25 @@ def train(
     seed: int = 0,
     **settings: Any,
 ) -> Result:
-    """Train one network.
+    """Train one network on arrays, with no server, Ray or database.
 
-    `inputs` has one row a pattern. `targets` is a label or a number for each, or a matrix of target
-    outputs; `task` says which, where whole numbers could be either. `validation` and `test` are
-    further pairs of the two. `optimizer` and `loss` are written as in a spec, with a class of your
-    own allowed for the name. `settings` are the spec's, such as `hidden`, `activation`, `output`,
-    `batch_size` and `max_epochs`. `weights` replaces the initial ones: one matrix a layer, one row
-    a unit, incoming weights and then the bias.
+    Args:
+        inputs: One row a pattern.
+        targets: A label or a number for each pattern, or a matrix of target outputs.
+        optimizer: As in a spec, with a class of your own allowed for the name.
+        loss: The same. By default it follows the targets.
+        task: Whether whole numbers are classes or amounts, where they could be either.
+        weights: The initial ones: one matrix a layer, one row a unit, with the bias last.
+        validation: Inputs and targets that choose the best epoch.
+        test: Inputs and targets that the chosen weights are judged on.
+        seed: Decides the initial weights, and the order of mini-batches.
+        **settings: A spec's, such as `hidden`, `activation`, `batch_size` and `max_epochs`.
 
-    >>> result = train([[0, 0], [0, 1], [1, 0], [1, 1]], ["even", "odd", "odd", "even"], hidden=4)
-    >>> result.outcome, result.predict([[1, 0]]).tolist()
-    ('solved', ['odd'])
+    Example:
+        >>> inputs, labels = [[0, 0], [0, 1], [1, 0], [1, 1]], ["even", "odd", "odd", "even"]
+        >>> result = conjugant.train(inputs, labels, hidden=4)
+        >>> result.outcome, result.predict([[1, 0]]).tolist()
+        ('solved', ['odd'])
     """
     for key in settings.keys() - TRAIN_SETTINGS:
         others = ("seed", "task", "weights", "validation", "test")

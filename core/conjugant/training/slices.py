@@ -57,10 +57,10 @@ class Slice:
         if not self._first_seen or self._first_seen[0] is not training:
             self._first_seen = training, training.share, now
         _, share, seen_at = self._first_seen
-        gained = training.share - share
+        progress = training.share - share
         return (
-            _position(training, run_ids, (now - seen_at) / gained)
-            if now > seen_at and gained
+            _position(training, run_ids, (now - seen_at) / progress)
+            if now > seen_at and progress
             else None
         )
 
