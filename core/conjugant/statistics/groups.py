@@ -50,8 +50,8 @@ class Groups:
 
 def greatest(values: Array, group: Array, groups: int) -> Array:
     """Each group's greatest value, or −inf if it has none but NaN."""
-    found, present = np.full(groups, -np.inf), ~np.isnan(values)
-    np.maximum.at(found, group[present], values[present])
+    found = np.full(groups, -np.inf)
+    np.fmax.at(found, group, values)
     return found
 
 

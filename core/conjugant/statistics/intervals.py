@@ -23,6 +23,15 @@ def divide(top: Array, bottom: Array) -> Array:
     return top / np.where(bottom > 0, bottom, np.nan)
 
 
+def distinct(numbers: Array) -> tuple[Array, Array]:
+    """The distinct whole numbers, rising, and each one's place among them."""
+    if not len(numbers) or not 0 <= numbers.min() <= numbers.max() < 2 * len(numbers):
+        return np.unique(numbers, return_inverse=True)
+    is_there = np.zeros(numbers.max() + 1, bool)  # dense ones need no sorting
+    is_there[numbers] = True
+    return np.flatnonzero(is_there), (np.cumsum(is_there) - 1)[numbers]
+
+
 def t_margin(standard_error: Array, seeds: Array) -> Array:
     """Half the width of Student's interval; NaN for fewer than two seeds."""
     sizes, position = np.unique(seeds, return_inverse=True)
@@ -60,7 +69,7 @@ class Units:
     @classmethod
     def of(cls, group: Array, seed_index: Array, groups: int) -> "Units":
         span = seed_index.max(initial=0) + 1
-        pairs, index = np.unique(group * span + seed_index, return_inverse=True)
+        pairs, index = distinct(group * span + seed_index)
         return cls(index, pairs // span, groups)
 
     @cached_property

@@ -11,6 +11,7 @@ import numpy as np
 from conjugant.arrays import Array, Mask, Scalar
 from conjugant.results.metrics import METRICS
 from conjugant.spec.ranges import Range
+from conjugant.statistics.intervals import distinct
 
 Settings: TypeAlias = Mapping[str, Scalar]
 Curve: TypeAlias = Mapping[str, Array]
@@ -59,12 +60,12 @@ class RunTable:
     def from_parts(
         cls, parts: Iterable[dict[str, Array]], settings: Mapping[int, Settings]
     ) -> "RunTable":
-        """Join and use up the parts. A metric that one of them lacks is missing for its runs.
+        """Join and use up the parts, which may lack metrics and have narrower types.
 
         Rows are put in order of configuration and seed. A sum's last bit depends on its order,
         which must not be the one in which some database happened to hold them.
         """
-        parts = [{name: np.empty(0, kind) for name, kind in BASICS.items()}, *parts]
+        parts = list(parts) or [{name: np.empty(0, kind) for name, kind in BASICS.items()}]
         lengths = [len(part["id"]) for part in parts]
 
         def joined(name: str) -> Array:
@@ -73,10 +74,10 @@ class RunTable:
 
         keys = {name: joined(name) for name in ("seed", "config_id")}
         order = np.lexsort(list(keys.values()))
-        columns: dict[str, Any] = {name: values[order] for name, values in keys.items()}
-        for name in (name for name in COLUMNS if name not in keys):
-            is_anywhere = any(name in part for part in parts)
-            columns[name] = joined(name)[order] if is_anywhere else _missing(len(order))
+        columns: dict[str, Any] = dict.fromkeys(COLUMNS, _missing(len(order)))
+        for name in {*keys, *chain.from_iterable(parts)} & {*COLUMNS}:
+            values = keys.pop(name) if name in keys else joined(name)
+            columns[name] = values[order].astype(BASICS.get(name, "f8"), copy=False)
         basics = {name: columns.pop(name) for name in BASICS}
         return cls(**basics, metrics=columns, settings=settings)
 
@@ -121,7 +122,7 @@ class RunTable:
 
     @cached_property
     def _distinct_configs(self) -> tuple[Array, Array]:
-        return np.unique(self.config_id, return_inverse=True)
+        return distinct(self.config_id)
 
     @cached_property
     def configs(self) -> list[Settings]:
@@ -140,7 +141,7 @@ class RunTable:
     @cached_property
     def seed_index(self) -> Array:
         """Each run's rank among the distinct seeds: small enough to combine with other indices."""
-        return np.unique(self.seed, return_inverse=True)[1]
+        return distinct(self.seed)[1]
 
     @cached_property
     def finished(self) -> Mask:
@@ -185,6 +186,11 @@ class RunTable:
 
     def budget(self, cost: str) -> Array:
         """What each run's whole budget costs, or would have cost at its own pace."""
+        if (key := f"budget {cost}") not in self._columns:
+            self._columns[key] = self._budget(cost)
+        return self._columns[key]
+
+    def _budget(self, cost: str) -> Array:
         allowed = self.setting("max_epochs", float)
         most = np.nan_to_num(self.setting("max_evaluations", float), nan=np.inf)
         epochs, evaluations = self.column("epochs"), self.column("evaluations")

@@ -17,7 +17,7 @@ from conjugant.arrays import Array, Mask
 from conjugant.errors import Conflict
 from conjugant.results.records import Outcome
 from conjugant.spec.ranges import FIRST_TRIAL_SEED
-from conjugant.statistics.table import BASICS, COLUMNS, ROWS_AT_ONCE, in_columns
+from conjugant.statistics.table import COLUMNS, ROWS_AT_ONCE, in_columns
 from conjugant_service.storage.database import Database, DiskFull
 from conjugant_service.storage.filters import Condition, RunSelection
 from conjugant_service.storage.schema import UNFINISHED, cells, configs, packs, runs
@@ -110,11 +110,13 @@ def _last_revision(connection: Connection) -> int:
 
 
 def _packed(columns: dict[str, Array]) -> bytes:
+    """Two `.npy` arrays: the outcomes' names, and a record for each run."""
     outcomes = np.array(get_args(Outcome))
     codes = (columns.pop("outcome")[:, None] == outcomes.astype(object)).argmax(axis=1)
     del columns["status"]
     narrow = {name: _narrowed(values) for name, values in (columns | {"outcome": codes}).items()}
-    np.savez(file := io.BytesIO(), allow_pickle=False, outcomes=outcomes, **narrow)
+    np.save(file := io.BytesIO(), outcomes)
+    np.save(file, np.rec.fromarrays(list(narrow.values()), names=list(narrow)), allow_pickle=False)
     return file.getvalue()
 
 
@@ -126,9 +128,7 @@ def _narrowed(values: Array) -> Array:
 
 
 def _unpacked(content: bytes) -> dict[str, Array]:
-    with np.load(io.BytesIO(content)) as file:
-        columns = {name: file[name] for name in file.files}
-    outcome = columns.pop("outcomes").astype(object)[columns.pop("outcome")]
-    wide = {name: each.astype(BASICS.get(name, "f8"), copy=False) for name, each in columns.items()}
-    status = np.broadcast_to(np.array("finished", object), len(outcome))
-    return wide | {"status": status, "outcome": outcome}
+    outcomes, records = np.load(file := io.BytesIO(content)), np.load(file)
+    columns = {name: records[name] for name in records.dtype.names}
+    status = np.broadcast_to(np.array("finished", object), len(records))
+    return columns | {"status": status, "outcome": outcomes.astype(object)[columns["outcome"]]}
