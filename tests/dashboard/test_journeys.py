@@ -203,10 +203,14 @@ def test_a_failure_is_explained_and_retried(site, page):
     expect(page.locator("#status .badge")).to_have_text("paused")
     expect(page.get_by_role("alert")).to_be_hidden()
 
+    site.submit(**QUICK, seeds=1)
+    page.reload()
+    expect(page.locator("#status")).to_contain_text("Sweep 2 has some of the same runs")
+
     page.expected.append("404")
-    site.control(sweep, "resume")
+    button(page, "Resume").click()
+    expect(page.locator("#status .badge")).to_have_text("queued")
     site.call("DELETE", f"/sweeps/{sweep['id']}", 204)
-    link(page, "Table").click()
     expect(page.locator("main")).to_contain_text("there is no sweep 1")
     expect(page.locator("#status")).to_have_count(0)
 
