@@ -101,6 +101,6 @@ def test_a_new_file_leads_to_a_report(tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("page", ["figures", "own-data", "own-methods", "tuning"])
+@pytest.mark.parametrize("page", ["figures", "history", "own-data", "own-methods", "tuning"])
 def test_the_guides_run_with_no_server(folder, page):
     follow(f"docs/{page}.md", folder, skip=("benchmark",))

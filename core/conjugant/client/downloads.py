@@ -26,5 +26,8 @@ def write_whole(path: Path, chunks: Iterable[bytes]) -> None:
         with partial.open("wb") as file:
             file.writelines(chunks)
         partial.replace(path)
+    except OSError as error:
+        error.filename = path  # the user knows of no other
+        raise
     finally:
         partial.unlink(missing_ok=True)

@@ -43,8 +43,8 @@ def checking(place: str) -> Iterator[None]:
         yield
     except ValidationError as error:
         first = error.errors()[0]
-        field = ".".join(map(str, first["loc"]))[:200]
-        raise InvalidInput(f"{place}: {field} {reason(first)}", "bundle") from None
+        problem = f"{'.'.join(map(str, first['loc'])):.200} {reason(first)}".strip()
+        raise InvalidInput(f"{place}: {problem}", "bundle") from None
     except InvalidInput as error:
         if error.field == "bundle":
             raise

@@ -1,11 +1,13 @@
 """Commands that show and save the sources and tables behind runs."""
 
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from conjugant.components.sources import VERSION
 from conjugant.errors import InvalidInput, NotFound
 from conjugant_service.cli.app import Format, client_command
 from conjugant_service.cli.models import RunId
@@ -15,13 +17,14 @@ if TYPE_CHECKING:
     from conjugant import Client
     from conjugant.client.provenance import Source
 
-VERSION_DIGITS = 12
 Code = Annotated[str, Argument(metavar="RUN|VERSION", help="A run's number, or a version.")]
 
 
 def _sources(client: "Client", word: str) -> list["Source"]:
-    if not (word.isascii() and word.isdigit() and len(word) < VERSION_DIGITS):
+    if re.fullmatch(VERSION, word):
         return [client.source(word)]
+    if not re.fullmatch("[0-9]+", word):
+        raise InvalidInput("is neither a run's number nor a version; see `conjugant sources`", word)
     if not (found := client.run(int(word)).sources()):
         raise NotFound(f"run {word} used no plug-in")
     # The service says why one has no files.
