@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Many tests wait for a server, so more of them than there are cores can run at once.
+AT_ONCE ?= --numprocesses 3 --dist loadfile
 
 .PHONY: demo test test-long lint bench docs
 
@@ -7,10 +9,10 @@ demo: .venv/.base
 	$(BIN)/conjugant run core/conjugant/reports/replication/specs/published_grid.yaml
 
 test: .venv/.test
-	$(BIN)/pytest
+	$(BIN)/pytest $(AT_ONCE)
 
 test-long: .venv/.test
-	$(BIN)/pytest -m long
+	$(BIN)/pytest $(AT_ONCE) -m long
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .
@@ -22,7 +24,7 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(BENCH)
 
 docs: .venv/.base
-	$(BIN)/python docs/make_reference.py
+	$(BIN)/python -m docs.make_reference
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

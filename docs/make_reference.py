@@ -13,8 +13,10 @@ from conjugant.spec.settings import SETTINGS
 from conjugant_service.api.app import create_app, open_context
 from conjugant_service.cli import app
 from conjugant_service.settings import Settings
+from docs.python_api import python_api
 
 PAGE = Path(__file__).with_name("reference.md")
+CONTENTS = ("Spec", "Components", "A run", "Routes", "Variables", "Python", "Commands")
 BOUNDS = {"exclusiveMinimum": ">", "minimum": "≥", "exclusiveMaximum": "<", "maximum": "≤"}
 
 
@@ -102,6 +104,7 @@ def reference():
     ]
     parts = [
         "# Reference\n\n`make docs` writes this page from the code.",
+        " · ".join(f"[{title}](#{title.lower().replace(' ', '-')})" for title in CONTENTS),
         "## Spec",
         "A setting with no default here takes the data set's. [Sweeps](sweeps.md) has the rest.",
         parameters(SETTINGS),
@@ -114,6 +117,8 @@ def reference():
         routes(),
         "## Variables\n\nFlags override them.",
         table(["Variable", "Default", "Meaning"], variables),
+        "## Python",
+        *python_api(),
         "## Commands",
         *commands(typer.main.get_command(app), ["conjugant"]),
     ]

@@ -34,7 +34,7 @@ class Export(AskSummary):
         "csv", description="Markdown and LaTeX are for summaries."
     )
     order_by: str = "id"
-    cost: Cost = Field("epochs", description="Of a typeset summary.")
+    cost: Cost = Field("evaluations", description="Of a typeset summary.")
 
     def stream(self, database: Database, filters: Filters) -> Iterable[bytes]:
         """All that can be refused is refused before the first byte."""

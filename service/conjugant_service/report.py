@@ -7,7 +7,7 @@ from dataclasses import replace
 from conjugant.errors import InvalidInput
 from conjugant.reports import figures, formats
 from conjugant.reports.document import Section, Table, as_html, table
-from conjugant.reports.figures.facets import facet_by_method, method_fields
+from conjugant.reports.figures.facets import facet_by_method
 from conjugant.reports.formats import TextTable
 from conjugant.results.answers import Summary
 from conjugant.results.questions import (
@@ -21,6 +21,7 @@ from conjugant.results.questions import (
 from conjugant.results.records import SweepRecord
 from conjugant.statistics.across import can_tell
 from conjugant.statistics.labels import counted, side_text, value_text
+from conjugant.statistics.standings import method_fields
 from conjugant.statistics.versions import VERSION_FIELDS
 from conjugant_service.analysis import TRIALS, Analysis
 from conjugant_service.storage import runs, sweeps

@@ -36,9 +36,19 @@ POSTGRES = """
 """
 
 
+def compose_program():
+    """Docker's client may be there without its Compose plug-in."""
+    plug_in = ["docker", "compose"]
+    if (
+        shutil.which("docker")
+        and not subprocess.run([*plug_in, "version"], capture_output=True).returncode
+    ):
+        return plug_in
+    return [require("docker-compose")]
+
+
 def compose_config(**variables):
-    program = [require("docker-compose")] if shutil.which("docker-compose") else []
-    command = [*(program or [require("docker"), "compose"]), "--env-file", os.devnull, "config"]
+    command = [*compose_program(), "--env-file", os.devnull, "config"]
     variables["PATH"] = os.environ["PATH"]
     return subprocess.run(
         [*command, "--format", "json"], cwd=ROOT, env=variables, capture_output=True, text=True

@@ -51,7 +51,16 @@ class _Patience:
 
 
 class Sweep(Queries):
-    """A sweep. `record`, `state` and `counts` are as of the last call; `refresh` renews them."""
+    """A handle on a sweep, as `Client.submit` gives it. It has the methods of `Queries` too.
+
+    Attributes:
+        id: Its number.
+        record: All that the API says of it as of the last call, such as `spec` and `long_runs`.
+
+    Example:
+        >>> sweep.state, sweep.counts.total
+        ('finished', 20)
+    """
 
     def __init__(self, connection: Connection, record: dict[str, Any]) -> None:
         self._connection, self.record = connection, SweepRecord(**record)
@@ -66,26 +75,32 @@ class Sweep(Queries):
 
     @property
     def name(self) -> str:
+        """As its spec or `edit` set it."""
         return self.record.name
 
     @property
     def note(self) -> str:
+        """Any text, or an empty one."""
         return self.record.note
 
     @property
     def tags(self) -> list[str]:
+        """Words to find it by."""
         return self.record.tags
 
     @property
     def state(self) -> str:
+        """`queued`, `running`, `paused`, `finished`, `failed` or `cancelled`."""
         return self.record.state
 
     @property
     def counts(self) -> Counts:
+        """Its runs: the `total`, those `reused`, and those of each status."""
         return self.record.counts
 
     @property
     def is_active(self) -> bool:
+        """Whether it is queued or running."""
         return self.state in PENDING
 
     def _call(self, method: str, action: str = "", **parts: Any) -> Self:
@@ -114,25 +129,68 @@ class Sweep(Queries):
         return self._call("PATCH", json={"name": name, "note": note, "tags": listed})
 
     def refresh(self) -> Self:
+        """Renew `record`, `state` and `counts`.
+
+        Example:
+            >>> sweep.refresh().counts.finished
+            20
+        """
         return self._call("GET")
 
     def pause(self) -> Self:
+        """Free its cores. Runs that have begun are saved.
+
+        Example:
+            >>> client.submit({"dimension": 6}, start=False).pause().state
+            'paused'
+        """
         return self._call("POST", "/pause")
 
     def resume(self) -> Self:
+        """Go on after `pause` or `cancel`.
+
+        Example:
+            >>> paused = client.submit({"dimension": 7}, start=False).pause()
+            >>> paused.resume().wait().state
+            'finished'
+        """
         return self._call("POST", "/resume")
 
     def cancel(self) -> Self:
+        """Stop it. Finished runs are kept, and so are those that another sweep wants.
+
+        Example:
+            >>> client.submit({"dimension": 9}, start=False).cancel().counts.cancelled
+            5
+        """
         return self._call("POST", "/cancel")
 
     def retry(self) -> Self:
+        """Queue its failed runs again, and no others.
+
+        Example:
+            >>> sweep.retry().wait().counts.failed
+            0
+        """
         return self._call("POST", "/retry")
 
     def delete(self) -> None:
+        """Remove it, with the runs that no other sweep shares.
+
+        Example:
+            >>> client.submit({"dimension": 10}, start=False).delete()
+        """
         self._connection.request("DELETE", f"/sweeps/{self.id}")
 
     def report(self, path: str | PathLike[str]) -> None:
-        """Write its verdict, ranking, tables, curves and spec as one self-contained HTML file."""
+        """Write its verdict, ranking, tables, curves and spec as one self-contained HTML file.
+
+        Args:
+            path: The file to write.
+
+        Example:
+            >>> sweep.report("report.html")
+        """
         Path(path).write_bytes(self._connection.request("GET", f"/sweeps/{self.id}/report").content)
 
     def bundle(self, path: str | PathLike[str], tables: bool = True) -> BundleRecord:
@@ -149,7 +207,16 @@ class Sweep(Queries):
         return save_bundle(self._connection, f"/sweeps/{self.id}/bundle", {"tables": tables}, path)
 
     def wait(self, timeout: float | None = None, progress: bool = True) -> Self:
-        """Return once it has ended or is paused; see `state` for which. Raises `TimeoutError`."""
+        """Return once it has ended or is paused; `state` says which. A local client trains it.
+
+        Args:
+            timeout: Seconds after which it raises `TimeoutError`. By default there is no limit.
+            progress: Whether to show a bar on stderr.
+
+        Example:
+            >>> sweep.wait(timeout=600, progress=False).state
+            'finished'
+        """
         started = heard = time.monotonic()
         patience = _Patience(NO_CODE) if self._connection.local else _Patience()
         with ProgressBar(self.refresh().record, shown=progress and self.is_active) as bar:
@@ -173,7 +240,15 @@ class Sweep(Queries):
 
 
 class Run:
-    """A run. Its fields are those of `record`, and can be read from the handle itself."""
+    """A handle on a run, as `Client.run` gives it. Each of a run's fields is an attribute.
+
+    Attributes:
+        record: All those fields.
+
+    Example:
+        >>> run.optimizer, run.seed, run.status
+        ('scg', 0, 'finished')
+    """
 
     def __init__(self, connection: Connection, record: dict[str, Any]) -> None:
         self._connection, self.record = connection, RunDetail(**record)
@@ -188,21 +263,48 @@ class Run:
         return f"<Run {self.id} {self.optimizer}, {self.loss}: {self.outcome or self.status}>"
 
     def curve(self, points: int | None = None) -> "DataFrame":
+        """Its learning curve as a data frame, with one row an epoch from 0.
+
+        Args:
+            points: Thin it to so many rows, with both ends kept. By default it is whole.
+
+        Example:
+            >>> list(run.curve())
+            ['epoch', 'evaluations', 'loss', 'error', 'correct_rate']
+        """
         return frame(self._connection.json("GET", f"{self._path}/curve", {"points": points}))
 
     def replay(self) -> ReplayRecord:
-        """Train it again, and say whether it `matches` bit for bit."""
+        """Train it again. The answer says whether it `matches` bit for bit, or has a `message`.
+
+        Example:
+            >>> run.replay().matches
+            True
+        """
         self._connection.request("POST", f"{self._path}/replay")
         return await_replays(self._connection, [self.id])[0]
 
     def model(self) -> "Model":
-        """The trained network, which a replay makes and verifies unless it is stored."""
+        """The trained network as a `Model`, which a replay makes and verifies unless it is stored.
+
+        Example:
+            >>> own_run.model().predict([[45], [140]]).tolist()
+            ['plum', 'apple']
+        """
         from conjugant.network.model import Model
 
         return Model.load(self._from_weights("weights"))
 
     def predictions(self, split: str | None = None) -> "DataFrame":
-        """The rows of one split or of all, each with its target, prediction and probabilities."""
+        """A data frame of its rows, each with its target, prediction and probabilities.
+
+        Args:
+            split: `train`, `validation` or `test`. By default all.
+
+        Example:
+            >>> len(own_run.predictions("test"))
+            12
+        """
         import pandas as pd
 
         only = {"split": split} if split else {}
@@ -219,7 +321,8 @@ class Run:
         """The plug-ins that it used, each with its files as they were.
 
         Example:
-            >>> texts = [file.text for source in run.sources() for file in source.files]
+            >>> [file.path for source in own_run.sources() for file in source.files]
+            ['my_methods.py']
         """
         found = self._connection.json("GET", f"{self._path}/sources")["items"]
         return [Source(**each) for each in found]
@@ -228,7 +331,8 @@ class Run:
         """The inputs and the target of the table that it trained on, also if that was replaced.
 
         Example:
-            >>> rows = run.table() if run.dataset == "wine" else None
+            >>> own_run.table().shape
+            (60, 2)
         """
         import pandas as pd
 
@@ -241,7 +345,7 @@ class Run:
             format: `csv`, `jsonl` or `parquet`.
 
         Example:
-            >>> content = b"".join(run.stream_table()) if run.dataset == "wine" else None
+            >>> content = b"".join(own_run.stream_table())
         """
         return chunks_of(self._connection, f"{self._path}/table", {"format": format})
 
@@ -252,8 +356,7 @@ class Run:
             path: Its ending gives the format: `.csv`, `.jsonl` or `.parquet`.
 
         Example:
-            >>> if run.dataset == "wine":
-            ...     run.save_table("wine.csv")
+            >>> own_run.save_table("trained_on.csv")
         """
         if (ending := Path(path).suffix.lower()) not in TABLE_ENDINGS:
             raise unknown("ending", ending, TABLE_ENDINGS, "path")

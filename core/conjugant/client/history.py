@@ -16,7 +16,18 @@ from conjugant.text import LONGEST_NAME
 
 @dataclass(frozen=True)
 class Import:
-    """What became of a bundle: its `sweeps` here, the counts in `record`, and any `replays`."""
+    """What `import_bundle` gives.
+
+    Attributes:
+        sweeps: The bundle's sweeps, under this database's numbers.
+        record: The counts of what was new, known or in disagreement.
+        replays: The runs that `verify` trained again.
+
+    Example:
+        >>> written = sweep.bundle("figure2.zip")
+        >>> client.import_bundle("figure2.zip", verify=2).verified
+        True
+    """
 
     sweeps: list[Sweep]
     record: ImportRecord
@@ -34,6 +45,13 @@ class Import:
 
 
 class History:
+    """A `Client`'s bundles and imports, and the versions of plug-ins in its history.
+
+    Example:
+        >>> [each.name for each in client.sources()]
+        ['sign_sgd']
+    """
+
     _connection: Connection
 
     def bundle(
@@ -85,7 +103,7 @@ class History:
         """Every version of every plug-in that a sweep uses, each plug-in's oldest first.
 
         Example:
-            >>> versions = [each.version for each in client.sources() if each.name == "mine"]
+            >>> versions = [each.version for each in client.sources() if each.name == "sign_sgd"]
         """
         return [PluginVersion(**each) for each in self._connection.json("GET", "/sources")["items"]]
 
@@ -96,7 +114,9 @@ class History:
             version: As `sources` and a run's `config` give it.
 
         Example:
-            >>> stored = [client.source(s.version) for s in client.sources() if s.has_source]
+            >>> version = own_run.config["optimizer"]["version"]
+            >>> "class SignSGD" in client.source(version).files[0].text
+            True
         """
         return Source(names=[], **self._connection.json("GET", f"/sources/{quote(version, '')}"))
 
@@ -108,8 +128,8 @@ class History:
             new: Another.
 
         Example:
-            >>> versions = [each.version for each in client.sources() if each.has_source]
-            >>> changes = [client.diff(*pair) for pair in zip(versions, versions[1:])]
+            >>> versions = [each.version for each in client.sources() if each.name == "sign_sgd"]
+            >>> changes = client.diff(versions[0], versions[-1])
         """
         route = f"/sources/{quote(old, '')}/diff/{quote(new, '')}"
         return self._connection.request("GET", route).text

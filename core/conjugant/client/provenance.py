@@ -14,7 +14,17 @@ from conjugant.results.provenance import MANIFEST, BundleRecord, RunSource
 
 
 class Source(RunSource):
-    """One version of a plug-in, as text. `names` are those of its components that a run used."""
+    """One version of a plug-in, as text.
+
+    Attributes:
+        version: The hash of its files.
+        files: Each with its `path` and `text`.
+        names: Those of its components that a run used.
+
+    Example:
+        >>> own_run.sources()[0].names
+        ['sign_sgd']
+    """
 
     def save(self, path: str | PathLike[str]) -> list[Path]:
         """Write its files, byte for byte, and return their paths. None is ever overwritten.
@@ -23,8 +33,8 @@ class Source(RunSource):
             path: A folder, or for a plug-in of one file also that file's name, ending in `.py`.
 
         Example:
-            >>> for source in run.sources():
-            ...     source.save(source.version)
+            >>> [path.name for path in own_run.sources()[0].save("as_it_was.py")]
+            ['as_it_was.py']
         """
         if not self.files:
             raise NotFound(f"version {self.version} is from before sources were kept")

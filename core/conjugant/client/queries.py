@@ -1,8 +1,4 @@
-"""Questions about runs, asked of the whole history by a client or of one sweep by its handle.
-
-Filters are keywords: `optimizer="scg"`, `dimension=[8, 12]`, `epochs__lt=100`. Pass names with a
-dot as `**{"optimizer.epsilon__gte": 2}`. A frame's `attrs` hold the rest of the API's answer.
-"""
+"""Questions about runs, asked of the whole history by a client or of one sweep by its handle."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,16 +12,30 @@ from conjugant.client.rows import ranking_rows, trial_rows
 from conjugant.errors import unknown
 from conjugant.results import answers
 from conjugant.results.answers import Row
-from conjugant.results.questions import Scale
+from conjugant.results.questions import Cost, Scale
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Side = str | Mapping[str, Any]
+Fields = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """What `compare` gives. Printing it shows the verdict.
+
+    Attributes:
+        sentence: The verdict in words.
+        overall: The paired test over all cells: its `verdict`, `estimate`, `low`, `high` and `p`.
+        cells: A data frame with the same for each cell.
+
+    Example:
+        >>> comparison = sweep.compare("optimizer=scg", "optimizer=quickprop")
+        >>> comparison.cells.dimension.tolist()
+        [4, 5]
+    """
+
     sentence: str
     overall: answers.PairedTest
     cells: "DataFrame"
@@ -36,11 +46,25 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Ranking:
+    """What `rank` gives. Printing it shows the verdict.
+
+    Attributes:
+        sentence: The verdict in words.
+        p: That of Friedman's test.
+        methods: A data frame of the methods with their `mean_rank`, the best first.
+        pairs: One with the test of each pair.
+        table: One with a row for each method on each problem.
+
+    Example:
+        >>> sorted(sweep.rank().methods.optimizer)
+        ['quickprop', 'scg']
+    """
+
     sentence: str
-    p: float | None  # Friedman's
-    methods: "DataFrame"  # the best first
+    p: float | None
+    methods: "DataFrame"
     pairs: "DataFrame"
-    table: "DataFrame"  # one row for each method on each problem
+    table: "DataFrame"
 
     def __str__(self) -> str:
         return self.sentence
@@ -60,80 +84,251 @@ def frame(
 
 
 class Queries:
+    """The questions that a `Client` puts to the whole history, and a `Sweep` to its own runs.
+
+    Filters are keywords: `optimizer="scg"`, `dimension=[8, 12]`, `epochs__lt=100`. Pass a name with
+    a dot as `**{"optimizer.epsilon__gte": 2}`. A data frame's `attrs` hold the rest of the answer.
+
+    Example:
+        >>> len(sweep.runs(optimizer="scg", seed__lt=2))
+        4
+    """
+
     _connection: Connection
 
     def _scope(self) -> dict[str, Any]:
         return {}
 
     @overload
-    def ask(self, question: Literal["summary"], **query: Any) -> answers.Summary: ...
+    def ask(self, question: Literal["summary"], **parameters: Any) -> answers.Summary: ...
     @overload
-    def ask(self, question: Literal["compare"], **query: Any) -> answers.Comparison: ...
+    def ask(self, question: Literal["compare"], **parameters: Any) -> answers.Comparison: ...
     @overload
-    def ask(self, question: Literal["curves"], **query: Any) -> answers.Curves: ...
+    def ask(self, question: Literal["curves"], **parameters: Any) -> answers.Curves: ...
     @overload
-    def ask(self, question: Literal["profiles"], **query: Any) -> answers.Profiles: ...
+    def ask(self, question: Literal["profiles"], **parameters: Any) -> answers.Profiles: ...
     @overload
-    def ask(self, question: Literal["rank"], **query: Any) -> answers.Ranking: ...
+    def ask(self, question: Literal["rank"], **parameters: Any) -> answers.Ranking: ...
     @overload
-    def ask(self, question: Literal["tuning"], **query: Any) -> answers.Tuning: ...
-    def ask(self, question: str, **query: Any) -> Any:
-        """The API's own answer to a question, which is named as its route is."""
-        return self._connection.json("GET", f"/{question}", query | self._scope())
+    def ask(self, question: Literal["tuning"], **parameters: Any) -> answers.Tuning: ...
+    def ask(self, question: str, **parameters: Any) -> Any:
+        """The REST API's own answer, as dicts and lists.
 
-    def iter_runs(self, limit: int | None = None, **query: Any) -> Iterator[Row]:
-        """Runs as the API gives them, fetched page by page. Takes `order_by` and filters."""
-        return self._connection.pages("/runs", query | self._scope(), limit)
+        Args:
+            question: `summary`, `compare`, `rank`, `tuning`, `curves` or `profiles`.
+            **parameters: Those of that route, which are the options and filters of the method
+                of the same name.
 
-    def runs(self, limit: int | None = None, **query: Any) -> "DataFrame":
-        """One row a run, with a column for every setting."""
+        Example:
+            >>> sweep.ask("summary")["group_by"]
+            ['dimension', 'optimizer']
+        """
+        return self._connection.json("GET", f"/{question}", parameters | self._scope())
+
+    def iter_runs(
+        self, limit: int | None = None, *, order_by: str | None = None, **filters: Any
+    ) -> Iterator[Row]:
+        """Runs as dicts, fetched page by page.
+
+        Args:
+            limit: The most to return. By default all.
+            order_by: A field, with `-` before it for falling order.
+            **filters: Which runs, as described for `Queries`.
+
+        Example:
+            >>> [each["seed"] for each in sweep.iter_runs(optimizer="scg", dimension=4)]
+            [0, 1, 2, 3, 4]
+        """
+        query = filters | self._scope() | {"order_by": order_by}
+        return self._connection.pages("/runs", query, limit)
+
+    def runs(
+        self, limit: int | None = None, *, order_by: str | None = None, **filters: Any
+    ) -> "DataFrame":
+        """A data frame with one row a run, and a column for every setting and metric.
+
+        Args:
+            limit: The most to return. By default all.
+            order_by: A field, with `-` before it for falling order.
+            **filters: Which runs, as described for `Queries`.
+
+        Example:
+            >>> quickest = sweep.runs(3, order_by="epochs", optimizer="scg")
+        """
         from conjugant.spec.config import flatten
 
-        return frame([run | flatten(run.pop("config")) for run in self.iter_runs(limit, **query)])
+        found = self.iter_runs(limit, order_by=order_by, **filters)
+        return frame([run | flatten(run.pop("config")) for run in found])
 
-    def summary(self, **query: Any) -> "DataFrame":
-        """One row a group. Takes `group_by` and filters."""
-        answer = self.ask("summary", **query)
+    def summary(self, *, group_by: Fields = None, **filters: Any) -> "DataFrame":
+        """A data frame with one row a group: its counts, and means with their intervals.
+
+        Args:
+            group_by: The fields that make a group. By default, all that vary but the seed.
+            **filters: Which runs, as described for `Queries`.
+
+        Example:
+            >>> sweep.summary(group_by="optimizer").runs.tolist()
+            [10, 10]
+        """
+        answer = self.ask("summary", group_by=group_by, **filters)
         return frame(answer["items"], answer)
 
-    def compare(self, a: Side, b: Side, **query: Any) -> Comparison:
-        """A against B, each as `"optimizer=scg"` or a mapping. Takes `metric` and filters."""
-        answer = self.ask("compare", a=_side(a), b=_side(b), **query)
+    def compare(self, a: Side, b: Side, *, metric: str | None = None, **filters: Any) -> Comparison:
+        """Test A against B on paired seeds, and return a `Comparison`.
+
+        Args:
+            a: One side, as `"optimizer=scg"` or as a mapping.
+            b: The other.
+            metric: A cost, a rate, an error, or `solved`. By default each cell has its own.
+            **filters: Which runs, as described for `Queries`.
+
+        Example:
+            >>> verdict = sweep.compare("optimizer=scg", {"optimizer": "quickprop"}).sentence
+        """
+        answer = self.ask("compare", a=_side(a), b=_side(b), metric=metric, **filters)
         return Comparison(answer["sentence"], answer["overall"], frame(answer["items"], answer))
 
-    def rank(
-        self, over: str | Sequence[str] | None = None, metric: str | None = None, **filters: Any
-    ) -> Ranking:
-        """Methods ranked over problems. `over` names a method's fields, by default `optimizer`."""
+    def rank(self, over: Fields = None, metric: str | None = None, **filters: Any) -> Ranking:
+        """Rank methods over problems, and return a `Ranking`.
+
+        Args:
+            over: The fields that make a method, by default `optimizer`. The rest make a problem.
+            metric: What they are ranked by. By default each problem has its own.
+            **filters: Which runs, as described for `Queries`.
+
+        Example:
+            >>> best = sweep.rank().methods.optimizer[0]
+        """
         answer = self.ask("rank", over=over, metric=metric, **filters)
         methods, pairs = frame(answer["items"], answer), frame(answer["pairs"])
         return Ranking(answer["sentence"], answer["p"], methods, pairs, frame(ranking_rows(answer)))
 
     def tuning(self, **filters: Any) -> "DataFrame":
-        """One row a trial, with its values and `score`, and whether it `won` and is `at_edge`."""
+        """A data frame with one row a trial: its values, its `score`, and whether it `won`.
+
+        Args:
+            **filters: Which runs, as described for `Queries`.
+
+        Example:
+            >>> tuned = client.submit({"dimension": 4, "optimizer": "adam", "tune": 4}).wait()
+            >>> tuned.tuning().won.tolist().count(True)
+            1
+        """
         answer = self.ask("tuning", **filters)
         return frame(trial_rows(answer), answer)
 
-    def curves(self, **query: Any) -> "DataFrame":
-        """One row a point. Takes `metric`, `x`, `center`, `points`, `group_by` and filters."""
-        return _points(self.ask("curves", **query))
+    def curves(
+        self,
+        *,
+        metric: str = "error",
+        x: Literal["epoch", "evaluations", "seconds"] = "epoch",
+        center: Literal["mean", "median"] = "mean",
+        points: int | None = None,
+        max_runs: int | None = None,
+        group_by: Fields = None,
+        **filters: Any,
+    ) -> "DataFrame":
+        """A data frame of each group's learning curve: `x`, `y`, and the band `low` to `high`.
 
-    def profiles(self, **query: Any) -> "DataFrame":
-        """The share solved, one row a step. Takes `cost`, `target`, `group_by` and filters."""
-        return _points(self.ask("profiles", **query))
+        Args:
+            metric: A column of the curves, such as `correct_rate` or `validation_error`.
+            x: What it is drawn against: `epoch`, `evaluations` or `seconds`.
+            center: `mean` or `median` over the group's runs.
+            points: Thin each curve to so many. By default it is whole.
+            max_runs: Use only so many of each group's runs, those with the lowest seeds.
+            group_by: The fields that make a group. By default, all that vary but the seed.
+            **filters: Which runs, as described for `Queries`.
 
-    def stream(self, what: str = "runs", format: str = "csv", **query: Any) -> Iterator[bytes]:
-        """An export's bytes as they arrive."""
+        Example:
+            >>> curves = sweep.curves(metric="correct_rate", x="evaluations", dimension=4)
+        """
+        options = {"metric": metric, "x": x, "center": center, "points": points}
+        return _points(
+            self.ask("curves", max_runs=max_runs, group_by=group_by, **options, **filters)
+        )
+
+    def profiles(
+        self,
+        *,
+        cost: Cost = "evaluations",
+        target: float | None = None,
+        points: int | None = None,
+        group_by: Fields = None,
+        **filters: Any,
+    ) -> "DataFrame":
+        """A data frame of the share `y` of each group's runs that had solved at the cost `x`.
+
+        Args:
+            cost: `evaluations`, `epochs` or `seconds`.
+            target: Count a run as solved when its correct rate first gets here.
+            points: Thin each profile to so many steps.
+            group_by: The fields that make a group. By default, all that vary but the seed.
+            **filters: Which runs, as described for `Queries`.
+
+        Example:
+            >>> profiles = sweep.profiles(cost="epochs", target=0.9)
+        """
+        options = {"cost": cost, "target": target, "points": points, "group_by": group_by}
+        return _points(self.ask("profiles", **options, **filters))
+
+    def stream(
+        self,
+        what: str = "runs",
+        format: str = "csv",
+        *,
+        order_by: str | None = None,
+        group_by: Fields = None,
+        cost: Cost | None = None,
+        a: Side | None = None,
+        b: Side | None = None,
+        over: Fields = None,
+        metric: str | None = None,
+        **filters: Any,
+    ) -> Iterator[bytes]:
+        """The bytes of what `export` would write, as they arrive.
+
+        Args:
+            what: `runs`, `curves`, `summary`, `comparison`, `ranking` or `tuning`. All but the
+                first two can be typeset, as Markdown or LaTeX.
+            format: `csv`, `jsonl`, `parquet`, `markdown` or `latex`.
+            order_by: Of runs and curves: a field, with `-` before it for falling order.
+            group_by: Of a summary: the fields that make a group.
+            cost: Of a typeset summary: `epochs`, `evaluations` or `seconds`.
+            a: One side of a comparison, as in `compare`.
+            b: The other side.
+            over: Of a ranking: the fields that make a method.
+            metric: What a comparison or a ranking goes by.
+            **filters: Which runs, as described for `Queries`.
+
+        Example:
+            >>> len(b"".join(sweep.stream("runs", "jsonl")).splitlines())
+            20
+        """
+        options = {"order_by": order_by, "group_by": group_by, "cost": cost, "over": over}
+        query = filters | _given(options | {"a": a, "b": b, "metric": metric})
         if what in ("comparison", "ranking", "tuning"):
             from conjugant.client.papers import file_of
 
-            yield file_of(self.ask, what, format, _given(query))
-            return
-        query |= {"what": what, "format": format} | self._scope()
-        yield from chunks_of(self._connection, "/export", query)
+            yield file_of(self.ask, what, format, query)
+        else:
+            query |= {"what": what, "format": format} | self._scope()
+            yield from chunks_of(self._connection, "/export", query)
 
     def export(
-        self, path: str | PathLike[str], what: str = "runs", format: str | None = None, **query: Any
+        self,
+        path: str | PathLike[str],
+        what: str = "runs",
+        format: str | None = None,
+        *,
+        order_by: str | None = None,
+        group_by: Fields = None,
+        cost: Cost | None = None,
+        a: Side | None = None,
+        b: Side | None = None,
+        over: Fields = None,
+        metric: str | None = None,
+        **filters: Any,
     ) -> None:
         """Write results to a file.
 
@@ -142,7 +337,14 @@ class Queries:
             what: `runs`, `curves`, `summary`, `comparison`, `ranking` or `tuning`. All but the
                 first two can be typeset, as Markdown or LaTeX.
             format: `csv`, `jsonl`, `parquet`, `markdown` or `latex`, whatever the ending.
-            **query: Filters, and the options of the question behind it, such as `a` and `b`.
+            order_by: Of runs and curves: a field, with `-` before it for falling order.
+            group_by: Of a summary: the fields that make a group.
+            cost: Of a typeset summary: `epochs`, `evaluations` or `seconds`.
+            a: One side of a comparison, as in `compare`.
+            b: The other side.
+            over: Of a ranking: the fields that make a method.
+            metric: What a comparison or a ranking goes by.
+            **filters: Which runs, as described for `Queries`.
 
         Example:
             >>> sweep.export("summary.tex", "summary")
@@ -154,7 +356,8 @@ class Queries:
         by_ending = {kind.extension: name for name, kind in FORMATS.items()}
         if not (format := format or by_ending.get(path.suffix.lower())):
             raise unknown("ending", path.suffix, by_ending, "path")
-        write_whole(path, self.stream(what, format, **query))
+        filters |= {"order_by": order_by, "group_by": group_by, "cost": cost, "over": over}
+        write_whole(path, self.stream(what, format, a=a, b=b, metric=metric, **filters))
 
     def plot(
         self,
@@ -166,12 +369,17 @@ class Queries:
         y: str | None = None,
         a: Side | None = None,
         b: Side | None = None,
+        over: Fields = None,
+        group_by: Fields = None,
+        center: Literal["mean", "median"] | None = None,
+        cost: Cost | None = None,
+        target: float | None = None,
         bands: bool | None = None,
         xlim: tuple[float | None, float | None] | None = None,
         ylim: tuple[float | None, float | None] | None = None,
         xscale: Scale | None = None,
         yscale: Scale | None = None,
-        **query: Any,
+        **filters: Any,
     ) -> None:
         """Draw a figure for a paper.
 
@@ -185,12 +393,17 @@ class Queries:
             y: The setting down a heat map.
             a: One side of a comparison, as in `compare`.
             b: The other side.
+            over: The fields that make a method in a ranking.
+            group_by: The fields that make a group. By default, all that vary but the seed.
+            center: `mean` or `median`, for curves.
+            cost: The cost along profiles.
+            target: The correct rate that counts as solved, for profiles.
             bands: Whether curves and profiles have bands. By default, up to three lines do.
             xlim: The ends of the x axis in all panels. None leaves an end free. Rates are 0 to 1.
             ylim: The same for the y axis.
             xscale: `log` or `linear`, where the figure should not choose.
             yscale: The same for the y axis.
-            **query: Filters, and the other options of the question behind the figure.
+            **filters: Which runs, as described for `Queries`.
 
         Example:
             >>> sweep.plot("curves.pdf", x="evaluations", ylim=(1e-3, None))
@@ -199,8 +412,9 @@ class Queries:
         from conjugant.client.papers import figure_of
         from conjugant.reports.figures import save, with_axis
 
-        options = {"metric": metric, "x": x, "y": y, "a": a, "b": b, "bands": bands}
-        figure = figure_of(self.ask, kind, _given(options | query))
+        options: dict[str, Any] = {"metric": metric, "x": x, "y": y, "a": a, "b": b, "over": over}
+        options |= {"group_by": group_by, "center": center, "cost": cost, "target": target}
+        figure = figure_of(self.ask, kind, filters | _given(options | {"bands": bands}))
         save(with_axis(with_axis(figure, "x", xlim, xscale), "y", ylim, yscale), Path(path))
 
 

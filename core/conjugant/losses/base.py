@@ -17,7 +17,6 @@ class Fit:
 
     Attributes:
         outputs: The network's.
-        targets: What they should be.
         errors: Output − target.
 
     Example:
@@ -38,6 +37,7 @@ class Fit:
 
     @property
     def targets(self) -> Array:
+        """What the outputs should be."""
         return self.outputs - self.errors
 
     def weighed(self, values: Array) -> Array:

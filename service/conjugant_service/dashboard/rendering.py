@@ -22,11 +22,10 @@ from conjugant.statistics.labels import (
     value_text,
     words,
 )
+from conjugant.waiting import duration
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.assets import asset_url, map_style_id
 from conjugant_service.dashboard.framing import zoomed
-
-_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
 
 
 @dataclass(frozen=True)
@@ -44,11 +43,6 @@ class Page:
         last = max(1, -(-len(items) // size))
         start = (min(number, last) - 1) * size
         return cls(items[start : start + size], min(number, last), last, start, len(items))
-
-
-def duration(seconds: float) -> str:
-    unit, size = next((each for each in _UNITS if seconds >= 1.5 * each[1]), _UNITS[-1])
-    return f"{max(1, round(seconds / size))} {unit}"
 
 
 def age(timestamp: str) -> str:

@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from conjugant.errors import InvalidInput
-from conjugant.reports.figures.facets import key_of, method_fields, series_fields
+from conjugant.reports.figures.facets import key_of
 from conjugant.results.answers import Row, Summary
 from conjugant.results.questions import AskSummary
 from conjugant.statistics.labels import field_order, label, value_order
+from conjugant.statistics.standings import method_fields, series_fields
 from conjugant.statistics.strict import check_choice
 from conjugant_service.analysis import Analysis
 from conjugant_service.dashboard.address import Address

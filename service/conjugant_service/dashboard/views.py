@@ -7,8 +7,8 @@ from typing import Any
 from conjugant.errors import InvalidInput
 from conjugant.reports import formats
 from conjugant.reports.figures import RANKING_FIGURES, TUNING_FIGURES, Figure, comparison_figure
-from conjugant.reports.figures.facets import method_fields
 from conjugant.results.questions import AskRanking, AskTuning
+from conjugant.statistics.standings import method_fields
 from conjugant_service.analysis import Analysis
 from conjugant_service.dashboard import charts, comparing, tables
 from conjugant_service.dashboard.selection import Selection

@@ -12,8 +12,7 @@ from conjugant.reports.figures.colours import PALETTE, colours_of, first_word, r
 from conjugant.reports.figures.model import Line, Marker
 from conjugant.results.answers import Grouped, Row
 from conjugant.statistics.labels import MAIN_FAMILIES, label, listing
-from conjugant.statistics.standings import method_fields as method_fields
-from conjugant.statistics.standings import series_fields as series_fields
+from conjugant.statistics.standings import series_fields
 
 MAX_PANELS = 24
 MAX_SERIES = 10

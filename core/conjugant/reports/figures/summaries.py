@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from conjugant.arrays import Scalar
-from conjugant.reports.figures.facets import Style, facet, facet_by_method, series_fields
+from conjugant.reports.figures.facets import Style, facet, facet_by_method
 from conjugant.reports.figures.model import Axis, Figure, Panel, Series, Values
 from conjugant.reports.figures.parts import (
     MAX_CATEGORIES,
@@ -35,6 +35,7 @@ from conjugant.statistics.labels import (
     failures_text,
     value_order,
 )
+from conjugant.statistics.standings import series_fields
 
 MAX_POSITIONS = 200  # along a numeric axis
 MOST_OWN_TICKS = 12

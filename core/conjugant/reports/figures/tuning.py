@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from conjugant.reports.figures.colours import GREY, colour_of
-from conjugant.reports.figures.facets import MAX_PANELS, key_of, series_fields, styles_of
+from conjugant.reports.figures.facets import MAX_PANELS, key_of, styles_of
 from conjugant.reports.figures.model import Axis, Figure, Marker, Panel, Series
 from conjugant.reports.figures.parts import metric_axis, styled_series, told_apart
 from conjugant.results.answers import Row, Tuning
@@ -13,6 +13,7 @@ from conjugant.results.metrics import METRICS
 from conjugant.statistics.across import as_costs
 from conjugant.statistics.curves import thin
 from conjugant.statistics.labels import label, listing
+from conjugant.statistics.standings import series_fields
 
 MOST_POINTS = 600  # in a panel
 FLATTERS = "Scores are those of the tuning seeds, so the best of them flatter."
