@@ -14,10 +14,12 @@ from pathlib import Path
 
 import httpx
 import psutil
+from sqlalchemy import delete, insert, select, update
 
 from benchmarks.report import show
 from benchmarks.tables import write_table
 from conjugant_service.storage.database import Database
+from conjugant_service.storage.schema import sweep_runs, sweeps
 from tests.support import made_up
 from tests.support.server import Server
 from tests.support.service import Service
@@ -43,10 +45,14 @@ def many_runs(url):
 
 
 def many_sweeps(url):
+    """One sweep cut into sweeps of four runs, which is far quicker than submitting each."""
     with closing(Database(url)) as database:
-        for seed in range(SWEEPS):
-            made_up.submit(database, seeds={"start": 4 * seed, "count": 4})
-        made_up.finish(database, 10)
+        made_up.sweep(database, 10, seeds=4 * SWEEPS)
+        with database.write() as connection:
+            whole = connection.execute(select(sweeps)).one()._asdict() | {"total": 4, "finished": 4}
+            connection.execute(delete(sweeps))
+            connection.execute(insert(sweeps), [whole | {"id": n + 1} for n in range(SWEEPS)])
+            connection.execute(update(sweep_runs).values(sweep_id=(sweep_runs.c.run_id + 3) // 4))
 
 
 def large_table(url):
