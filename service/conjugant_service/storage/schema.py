@@ -2,7 +2,7 @@
 needs none.
 
 There are no foreign keys: checking them would double the time to submit a million runs. Writers
-take turns (see `Database.write`), and `sweeps.delete` removes dependent rows itself.
+take turns (see `Database.write`), and `deletion` removes dependent rows itself.
 """
 
 from datetime import UTC, datetime
