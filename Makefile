@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Many tests wait for a server, so more of them than there are cores can run at once.
 AT_ONCE ?= --numprocesses 3 --dist loadfile
 
-.PHONY: demo test test-long lint bench docs
+.PHONY: demo test test-long test-lowest lint bench docs
 
 demo: .venv/.base
 	$(BIN)/conjugant run core/conjugant/reports/replication/specs/published_grid.yaml
@@ -13,6 +13,15 @@ test: .venv/.test
 
 test-long: .venv/.test
 	$(BIN)/pytest $(AT_ONCE) -m long
+
+# With the lowest version of each package that pyproject.toml admits.
+test-lowest: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python .venv-lowest hypothesis openpyxl playwright pytest
+	.venv-lowest/bin/pytest tests/tables tests/statistics/test_formats.py \
+		tests/service/test_analysis.py tests/service/test_large_answers.py \
+		tests/dashboard/test_sign_in.py
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .

@@ -35,7 +35,7 @@ def serve(settings: Settings, with_dispatcher: bool) -> None:
         config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3)
         janitor = Janitor(context.database, settings.lease_seconds)
         with closing(context.database), closing(janitor), Supervisor(settings) as supervisor:
-            if with_dispatcher:
+            if with_dispatcher and not context.database.is_read_only:
                 supervisor.start()
             log.info("serving %s at http://%s:%d", context.database, settings.host, settings.port)
             with suppress(KeyboardInterrupt):

@@ -100,6 +100,7 @@ def test_results_are_those_stored_for_their_versions(name):
         ),
     ],
 )
+@pytest.mark.long
 def test_another_processor_gives_the_same_bits(variables):
     code = "from tests.core.test_stored_results import *; print(json.dumps(fingerprints()))"
     printed = subprocess.check_output(

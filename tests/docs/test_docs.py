@@ -35,7 +35,9 @@ def follow(page, folder, url="", skip=()):
         elif language == "sh":
             lines = re.findall(r"^(?:conjugant|curl) .*", text.replace("\\\n", ""), re.MULTILINE)
             lines = [
-                line.replace("curl", "curl --fail") for line in lines if line.split()[1] not in skip
+                line.replace("curl", "curl --fail")
+                for line in lines
+                if not any(word in line for word in skip)
             ]
             small = "benchmark --trials 2 --seeds 2"  # the whole suite takes minutes
             commands = [["sh", "-c", line.replace("benchmark", small)] for line in lines]
@@ -89,11 +91,12 @@ def folder(tmp_path):
 def test_the_main_examples_run(folder):
     with Server(folder) as server:
         for page in ("docs/queries.md", "README.md", "docs/sweeps.md", "docs/methods.md"):
-            follow(page, folder, server.url, skip=("serve", "replicate", "benchmark"))
+            follow(page, folder, server.url, skip=("sign_sgd",))  # test_tutorial.py runs those
 
 
+@pytest.mark.long
 def test_a_new_file_leads_to_a_report(tmp_path):
-    follow("docs/own-methods.md", tmp_path, skip=("run", "compare"))
+    follow("docs/own-methods.md", tmp_path, skip=("conjugant run", "conjugant compare"))
     report = (tmp_path / "benchmark.html").read_text()
     assert "among 11 methods on 13 problems" in report
     assert "among 6 methods on 10 problems" in report

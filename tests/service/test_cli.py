@@ -144,6 +144,7 @@ def test_ctrl_c_detaches_from_a_server(server, remote, tmp_path):
     remote("delete", sweep.id)
 
 
+@pytest.mark.long
 def test_a_local_sweep_goes_on_where_ctrl_c_stopped_it(tmp_path):
     words = [
         "run",

@@ -26,6 +26,7 @@ def test_the_speed_up_follows_the_thesis_s_rule():
     assert speed_up([(scg, quickprop)]).text() == "3.8 (3.8 to 3.8)"
 
 
+@pytest.mark.long
 def test_replicate_reports_and_a_second_call_trains_nothing(server, tmp_path):
     first = cli("replicate", "--seeds", 2, "--url", server.url, cwd=tmp_path)
     assert first.returncode == 0, first.stderr

@@ -2,13 +2,11 @@
 
 import json
 import logging
-import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
 from typing import Any, Self
 
 from sqlalchemy import (
@@ -82,6 +80,10 @@ class Database:
         """Another process opens it anew."""
         url = self.url.set(database=str(self._file.path)) if self._file else self.url
         return type(self), (url.render_as_string(hide_password=False),)
+
+    @property
+    def is_read_only(self) -> bool:
+        return bool(self._file and self._file.is_read_only)
 
     def close(self) -> None:
         self.engine.dispose()
@@ -285,12 +287,17 @@ def _parse(url: str) -> URL:
     return parsed
 
 
-def disk_is_full(connection: Connection) -> bool:
+def why_unwritable(connection: Connection) -> str | None:
     """Of SQLite's file. A dispatcher that cannot write has no way to say so itself."""
     if connection.dialect.name != "sqlite":
-        return False
-    folder = Path(connection.exec_driver_sql("PRAGMA database_list").all()[0].file).parent
-    return shutil.disk_usage(folder).free < LEAST_FREE_BYTES
+        return None
+    file = SqliteFile(connection.exec_driver_sql("PRAGMA database_list").all()[0].file)
+    if file.is_read_only:
+        return "the database is read-only here"
+    if file.free_bytes() < LEAST_FREE_BYTES:
+        return "the database's disk is full; work goes on once there is room"
+    writer = file.stopped_writer()
+    return writer and f"{writer} was stopped while it wrote to the database; continue it or end it"
 
 
 def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:

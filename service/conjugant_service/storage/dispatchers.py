@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, se
 
 from conjugant.results.records import NO_CODE, NO_DISPATCHER
 from conjugant.spec.identity import generation
-from conjugant_service.storage.database import AnyRow, Database, among, disk_is_full
+from conjugant_service.storage.database import AnyRow, Database, among, why_unwritable
 from conjugant_service.storage.schema import dispatchers, lanes, ledger, replays, runs, sweep_runs
 from conjugant_service.storage.statuses import move
 
@@ -132,8 +132,8 @@ def obstacle(
     connection: Connection, sweep_id: int | None = None, replay_id: int | None = None
 ) -> str | None:
     """Why this sweep or replay, or else newly submitted work, cannot be trained now."""
-    if disk_is_full(connection):
-        return "the database's disk is full; work goes on once there is room"
+    if reason := why_unwritable(connection):
+        return reason
     willing = [
         each
         for each in alive(connection)

@@ -14,7 +14,15 @@ from conjugant_service.storage.database import AnyRow, Database, among
 from conjugant_service.storage.dispatchers import Remit, can_run, lanes_of
 from conjugant_service.storage.renewal import renew_outdated
 from conjugant_service.storage.runs import configs_by_id
-from conjugant_service.storage.schema import lanes, replays, runs, saved_runs, sweep_runs, sweeps
+from conjugant_service.storage.schema import (
+    IN_TRAINING,
+    lanes,
+    replays,
+    runs,
+    saved_runs,
+    sweep_runs,
+    sweeps,
+)
 from conjugant_service.storage.statuses import move
 from conjugant_workers.messages import TURN_SECONDS
 
@@ -62,7 +70,7 @@ def _ready_sweeps(remit: Remit) -> Select[*tuple[Any, ...]]:
         lanes.c.sweep_id == sweeps.c.id, lanes.c.next_run_id.is_not(None), can_run(remit.plugins)
     )
     counts = select(sweeps.c.id, sweeps.c.queued, sweeps.c.running, sweeps.c.served)
-    ready = counts.where(sweeps.c.control == "active", sweeps.c.queued > 0, open_lane).limit(2)
+    ready = counts.where(IN_TRAINING, sweeps.c.queued > 0, open_lane).limit(2)
     return ready if remit.sweeps is None else ready.where(among(sweeps.c.id, remit.sweeps))
 
 

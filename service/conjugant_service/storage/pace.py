@@ -7,7 +7,7 @@ from sqlalchemy import Connection, exists, select
 from conjugant.results.records import PENDING
 from conjugant_service.storage import checkpoints, dispatchers
 from conjugant_service.storage.database import AnyRow
-from conjugant_service.storage.schema import cells, runs, sweep_runs, sweeps
+from conjugant_service.storage.schema import IN_TRAINING, cells, runs, sweep_runs, sweeps
 
 
 def starting_line(connection: Connection, sweep_id: int) -> dict[str, Any]:
@@ -46,10 +46,8 @@ def describe(connection: Connection, sweep: AnyRow) -> dict[str, Any]:
 def _trained_by(connection: Connection, sweep_id: int) -> int | None:
     """An active sweep that shares an unfinished run with this one."""
     ours, theirs = cells.alias(), cells.alias()
-    candidates = select(sweeps.c.id).where(
-        sweeps.c.control == "active", sweeps.c.queued + sweeps.c.running > 0
-    )
-    for other in connection.scalars(candidates.order_by(sweeps.c.id.desc())).all():
+    candidates = select(sweeps.c.id).where(IN_TRAINING)
+    for other in connection.scalars(candidates).all():
         both = select(ours.c.config_id).where(
             ours.c.sweep_id == sweep_id,
             theirs.c.sweep_id == other,

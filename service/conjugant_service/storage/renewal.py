@@ -16,6 +16,7 @@ from conjugant_service.storage import submission, tuning
 from conjugant_service.storage.database import AnyRow, among
 from conjugant_service.storage.members import recount, store_runs
 from conjugant_service.storage.schema import (
+    IN_TRAINING,
     cells,
     configs,
     lanes,
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 OLD_RESULTS = " (older numerics)"  # ends the name of the sweep that keeps them
 OUTDATED = (
     select(sweeps)
-    .where(sweeps.c.control == "active", sweeps.c.queued > 0)
+    .where(IN_TRAINING, sweeps.c.queued > 0)
     .where(
         exists().where(
             lanes.c.sweep_id == sweeps.c.id,

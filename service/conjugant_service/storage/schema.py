@@ -21,6 +21,7 @@ from sqlalchemy import (
     Table,
     Text,
     case,
+    literal_column,
     text,
 )
 from sqlalchemy.dialects.postgresql import JSONB
@@ -161,6 +162,11 @@ sweeps = _numbered(
     ),
     Column("trials_judged", BigInteger),  # how many had finished when winners were last sought
     _partial("sweeps_waiting", "id", where="waiting > 0"),
+    _partial("sweeps_in_training", "served", where="control = 'active' AND queued + running > 0"),
+)
+# Spelt as its index is, so that the queue costs the same in any history.
+IN_TRAINING = (sweeps.c.control == literal_column("'active'")) & (
+    sweeps.c.queued + sweeps.c.running > literal_column("0")
 )
 STATES = ("queued", "running", "paused", "finished", "failed", "cancelled")
 WANTS_ITS_RUNS = sweeps.c.control.in_(("active", "paused"))

@@ -10,6 +10,7 @@ from conjugant_service.storage import datasets, pace, tuning
 from conjugant_service.storage.database import AnyRow, Database
 from conjugant_service.storage.schema import (
     COUNTS,
+    IN_TRAINING,
     STATE,
     STATUSES,
     TRIAL_COUNTS,
@@ -89,14 +90,9 @@ def source(database: Database, sweep_id: int) -> str:
 
 def activate(connection: Connection, sweep_id: int) -> None:
     """Let it share the workers from now on, with neither credit nor debt from its past."""
-    others = sweeps.alias()
-    level = select(func.min(others.c.served)).where(
-        others.c.control == "active",
-        others.c.queued + others.c.running > 0,
-        others.c.id != sweep_id,
-    )
+    level = select(func.min(sweeps.c.served)).where(IN_TRAINING, sweeps.c.id != sweep_id)
     start = pace.starting_line(connection, sweep_id)
-    served = func.coalesce(level.scalar_subquery(), 0)
+    served = connection.scalar(level) or 0
     _set(connection, sweep_id, control="active", served=served, **start)
 
 

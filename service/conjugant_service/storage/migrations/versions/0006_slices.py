@@ -36,4 +36,8 @@ def upgrade() -> None:
         ("sweeps", "begun_at_start"),
     ):
         op.add_column(table, sa.Column(name, sa.Double(), nullable=False, server_default="0"))
+    pending = sa.text("control = 'active' AND queued + running > 0")
+    op.create_index(
+        "sweeps_in_training", "sweeps", ["served"], sqlite_where=pending, postgresql_where=pending
+    )
     op.execute("UPDATE sweeps SET started_at = 0, done_at_start = finished + failed")
