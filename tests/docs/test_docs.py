@@ -54,6 +54,13 @@ def test_the_reference_is_current():
     assert PAGE.read_text() == reference(), "run `make docs`"
 
 
+def test_the_architecture_names_every_folder():
+    text = (ROOT / "docs/architecture.md").read_text()
+    files = (file for top in ("core", "workers", "service") for file in (ROOT / top).rglob("*.*"))
+    names = {file.parent.name for file in files} - {"__pycache__"}
+    assert {name for name in names if f"{name}`" not in text} == set()
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
