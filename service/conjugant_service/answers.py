@@ -15,16 +15,26 @@ from conjugant_service.storage.filters import Filters
 
 # A statistic holds all its runs at once, and a configuration takes the memory of so many runs.
 MOST_RUNS_HELD, RUNS_A_CONFIGURATION = 150_000, 20
+MOST_EPOCHS_HELD = 200_000
 NUMBERS_AT_ONCE = 20_000
 
 Job = Callable[[Database], Iterable[bytes]]
 
 
-def of_runs(job: Job, database: Database, *selections: Filters) -> Iterable[bytes]:
+def of_runs(
+    job: Job, database: Database, *selections: Filters, with_curves: bool = False
+) -> Iterable[bytes]:
     """The bytes of a job that holds the selected runs in memory: made apart, if they are many."""
     sizes = (runs.count(database, filters, MOST_RUNS_HELD) for filters in selections)
     held = sum(number + RUNS_A_CONFIGURATION * configurations for number, configurations in sizes)
     if held > MOST_RUNS_HELD:
+        return apart(partial(in_snapshot, job, database))
+    return of_curves(job, database, selections[0]) if with_curves else in_snapshot(job, database)
+
+
+def of_curves(job: Job, database: Database, filters: Filters) -> Iterable[bytes]:
+    """The bytes of a job that holds a curve at a time: made apart, if one is very long."""
+    if runs.any_longer(database, filters, MOST_EPOCHS_HELD):
         return apart(partial(in_snapshot, job, database))
     return in_snapshot(job, database)
 

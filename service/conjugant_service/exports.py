@@ -44,7 +44,10 @@ class Export(AskSummary):
             raise InvalidInput(
                 f"{self.format} is for summaries; use csv, jsonl or parquet", "format"
             )
-        return answers.in_snapshot(partial(self._rows, filters), database)
+        rows = partial(self._rows, filters)
+        if self.what == "curves":
+            return answers.of_curves(rows, database, filters)
+        return answers.in_snapshot(rows, database)
 
     def _summary(self, filters: Filters, database: Database) -> Iterable[bytes]:
         answer = Analysis.of(database, filters).summary(self)

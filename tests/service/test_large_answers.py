@@ -247,3 +247,13 @@ def test_a_large_file_is_never_whole_in_the_memory_of_client_or_api(local, tmp_p
         assert tracemalloc.get_traced_memory()[1] < size / 5
     finally:
         tracemalloc.stop()
+
+
+def test_very_long_curves_are_exported_apart_with_the_same_bytes(local, monkeypatch):
+    made_up.sweep(local.database, 20_000, seeds=10)
+    here = local.http.get(CURVES).content
+    monkeypatch.setattr(answers, "MOST_EPOCHS_HELD", 10_000)
+    with closing(local.client.stream("curves")) as chunks:
+        first = next(chunks)
+        assert apart_now()
+        assert first + b"".join(chunks) == here

@@ -142,6 +142,9 @@ def test_running_a_failed_sweep_again_leaves_the_old_one_ended(service):
     assert f"Sweep {new['id']} has some of the same runs" in service.sweep(old)["notice"]
     assert service.control(new, "cancel")["counts"]["cancelled"] == 4
     assert (service.lease(), service.sweep(old)["state"]) == ([], "failed")
+    service.control(new, "resume")
+    service.call("DELETE", f"/sweeps/{new['id']}", 204)
+    assert service.sweep(old)["counts"]["cancelled"] == 4
     service.control(old, "retry")
     assert service.drain() == 4
     assert service.sweep(old)["state"] == "finished"

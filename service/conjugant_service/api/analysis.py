@@ -46,7 +46,9 @@ def _answer(
     question: Question,
 ) -> Response:
     job = partial(answers.statistic, read, ask, filters, question)
-    return streamed(answers.of_runs(job, service.database, filters), "application/json")
+    with_curves = isinstance(question, AskCurves | AskProfiles)
+    content = answers.of_runs(job, service.database, filters, with_curves=with_curves)
+    return streamed(content, "application/json")
 
 
 @_question("/summary", Summary, "Rates and costs for each group of runs.")
@@ -85,7 +87,7 @@ def report(service: Service, sweep_id: Id) -> Response:
     """Verdict, ranking, tables, curves, tuning and the spec, as one self-contained HTML file."""
     headers = {"Content-Disposition": f'attachment; filename="sweep-{sweep_id}.html"'}
     own, job = ("sweep", str(sweep_id)), partial(answers.report, sweep_id)
-    content = answers.of_runs(job, service.database, [own], [own, TRIALS])
+    content = answers.of_runs(job, service.database, [own], [own, TRIALS], with_curves=True)
     return streamed(content, "text/html", headers)
 
 

@@ -9,6 +9,7 @@ from conjugant_service.storage import checkpoints, datasets, packs, sources
 from conjugant_service.storage.database import Database, DiskFull, among
 from conjugant_service.storage.schema import (
     TRIAL_COUNTS,
+    WANTS_ITS_RUNS,
     cells,
     configs,
     curves,
@@ -50,7 +51,7 @@ def _delete_whole(database: Database, sweep_id: int) -> None:
 
 def _delete_runs(connection: Connection, sweep_id: int, which: ColumnElement[bool]) -> None:
     """Those that others share stay, and are cancelled unless one of those still wants them."""
-    wanted = in_another_sweep(sweep_id, sweeps.c.control != "cancelled")
+    wanted = in_another_sweep(sweep_id, WANTS_ITS_RUNS)
     shared = in_another_sweep(sweep_id)
     move(connection, which & runs.c.status.in_(PENDING) & shared & ~wanted, "cancelled")
     packs.drop(connection, which & ~shared)

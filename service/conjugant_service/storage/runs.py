@@ -154,6 +154,16 @@ def count(database: Database, filters: Filters, most: int) -> tuple[int, int]:
     return number, configurations
 
 
+def any_longer(database: Database, filters: Filters, epochs: int) -> bool:
+    """Whether a matching run has more epochs. Most histories have none, which an index tells."""
+    longer = select(runs.c.id).where(runs.c.outcome.is_not(None), runs.c.epochs > epochs).limit(1)
+    with database.read() as connection:
+        return bool(
+            connection.scalar(longer)
+            and connection.scalar(longer.where(*RunSelection(connection, filters).conditions()))
+        )
+
+
 def table(database: Database, filters: Filters) -> RunTable:
     """The metrics of every matching run, for statistics."""
     with database.read() as connection:
