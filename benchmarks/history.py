@@ -21,11 +21,11 @@ RUNS = (10_000, 100_000)
 
 
 def timed(server, action):
-    """Processor time is the API's own, which other work on the machine disturbs less."""
+    """Processor time is that of the API and its jobs, which other work disturbs less."""
     process = psutil.Process(server.process.pid)
-    before = sum(process.cpu_times()[:2])
+    before = sum(process.cpu_times()[:4])
     seconds, rise, _ = time_and_memory(server, action)
-    return [f"{seconds:.1f}", f"{sum(process.cpu_times()[:2]) - before:.1f}", f"{rise:.0f}"]
+    return [f"{seconds:.1f}", f"{sum(process.cpu_times()[:4]) - before:.1f}", f"{rise:.0f}"]
 
 
 def trained_bundles(folder):
@@ -59,7 +59,7 @@ def time_summaries(name, url, folder):
         alone = seconds(sweep=1)
         grow(server, url)
         first = timed(server, partial(server.client.ask, "summary"))
-        return [name, alone, seconds(sweep=1), seconds(), *first]
+        return [name, alone, seconds(sweep=1), seconds(), *first[:2]]
 
 
 def main():
@@ -77,7 +77,7 @@ def main():
             time_summaries("SQLite", f"sqlite:///{folder}/history.db", folder),
             time_summaries("Postgres", postgres.new_database(), folder),
         ]
-        header = ["", "one sweep, alone", "among the rest", "all", "all, first", *figures[1:]]
+        header = ["", "one sweep, alone", "among the rest", "all", "all, first", "its processor s"]
         show(
             f"Seconds for a summary, in a history of {SWEEPS * SEEDS * CELLS:,} runs", header, rows
         )

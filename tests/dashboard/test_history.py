@@ -1,5 +1,6 @@
 """Keeping a history in Chromium: labels, bundles and sources."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.site import MARKUP, QUICK
@@ -33,6 +34,7 @@ def test_a_sweep_is_labelled_and_found_again(site, page):
     expect(listed).to_have_text(["second"])
 
 
+@pytest.mark.long
 def test_a_bundle_is_imported_verified_traced_and_handed_on(lab, site, page, tmp_path):
     lab.client.bundle(file := tmp_path / "figure2.zip", [1, 5])
     (cut := tmp_path / "cut.zip").write_bytes(file.read_bytes()[:-100])

@@ -16,6 +16,7 @@ from tests.support.history import files_of, fruit, sealed, with_cell, zipped
 from tests.support.service import Service
 
 SMALL = {"dimension": 3, "max_epochs": 8, "seeds": 3}
+on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
 def stored(service, table):
@@ -116,6 +117,7 @@ def test_a_result_or_a_table_that_is_here_stays_and_a_disagreement_is_told(lab, 
     assert service.client.run(run_id).table().equals(pd.read_csv(io.BytesIO(fruit())))
 
 
+@on_sqlite
 def test_an_upload_does_not_take_a_built_in_name_from_others(tmp_path, service):
     with closing(Service(f"sqlite:///{tmp_path / 'laptop.db'}")) as laptop:
         laptop.call("POST", "/datasets?name=wine", 201, content=fruit())
@@ -129,15 +131,16 @@ def test_an_upload_does_not_take_a_built_in_name_from_others(tmp_path, service):
     ("file", "column", "says"),
     [("curves.parquet", "loss", "loss at epoch 0"), ("weights.parquet", "weight", "network")],
 )
-def test_verifying_finds_a_forged_result(lab, tmp_path, file, column, says):
+@on_sqlite
+def test_verifying_finds_a_forged_result(lab, service, tmp_path, file, column, says):
     lab.client.sweep(1).bundle(path := tmp_path / "bundle.zip")
     path.write_bytes(sealed(with_cell(files_of(path), file, column, 0.5)))
-    with closing(Service(f"sqlite:///{tmp_path / 'conjugant.db'}")) as service:
-        done = service.client.import_bundle(path, verify=36)
+    done = service.client.import_bundle(path, verify=36)
     [wrong] = [each for each in done.replays if not each.matches]
     assert says in wrong.message and not done.verified
 
 
+@on_sqlite
 def test_what_is_not_inside_or_not_loaded_is_told_and_never_trained(lab, service, tmp_path):
     held = lab.client.bundle(file := tmp_path / "bundle.zip", [1, 5], tables=False)
     assert (held.tables, held.tables_left_out, held.plugins) == ([], ["fruit"], ["plain"])
@@ -173,11 +176,11 @@ def test_pandas_reads_runs_curves_weights_and_tables(lab, tmp_path):
 
 
 @pytest.mark.parametrize("folder", ["figure2/", "Downloads\\figure 2 (1)\\"])
-def test_a_bundle_may_be_unzipped_and_zipped_again(lab, tmp_path, folder):
+@on_sqlite
+def test_a_bundle_may_be_unzipped_and_zipped_again(lab, service, folder):
     files = {folder + n.replace("/", folder[-1]): c for n, c in files_of(lab.everything).items()}
     litter = {folder: b"", f"{folder}.DS_Store": b"x", f"__MACOSX/{folder}._bundle.json": b"x"}
-    with closing(Service(f"sqlite:///{tmp_path / 'conjugant.db'}")) as service:
-        answer = service.call("POST", "/bundles", 201, content=zipped(litter | files))
+    answer = service.call("POST", "/bundles", 201, content=zipped(litter | files))
     assert len(answer["imported"]["sweeps"]) == 6 and answer["origin"].startswith("a bundle of 2")
 
 

@@ -14,6 +14,7 @@ from conjugant.errors import Unavailable
 from conjugant.results.provenance import MOST_BUNDLE_BYTES, MOST_VERIFIED, Imported, ImportedSweep
 from conjugant.text import check_name
 from conjugant_service.api.context import Context, Id, Service, spooled_body
+from conjugant_service.api.datasets import FILE
 from conjugant_service.api.streaming import PIECE_BYTES, streamed
 from conjugant_service.storage import sweeps
 
@@ -82,7 +83,7 @@ def bundle_sweeps(service: Service, options: Annotated[ManyOptions, Query()]) ->
     "/bundles",
     status_code=201,
     responses={200: {"model": ImportedSweep | Imported, "description": "It held nothing new."}},
-    openapi_extra={"requestBody": {"required": True, "content": ZIP}},
+    openapi_extra={"requestBody": {"required": True, "content": FILE}},
 )
 def import_bundle(
     service: Service,
