@@ -38,8 +38,8 @@ def _as_text(file: SourceFile) -> SourceText:
 def source(database: Database, version: str) -> SourceRecord:
     if not (files := sources.load(database, version)):
         raise NotFound(
-            f"the source of version {version} is not stored; if its runs are older than the "
-            "keeping of sources, loading that very file with --plugin stores it"
+            f"this database holds no source of version {version}; if it has runs of that version "
+            "from Conjugant 0.1.0, loading that very file with --plugin stores it"
         )
     return SourceRecord(version=version, files=list(map(_as_text, files)))
 

@@ -97,3 +97,9 @@ def test_the_command_line_plots_and_exports_a_comparison(sweep, database, tmp_pa
 def test_a_mistaken_plot_is_explained(sweep, tmp_path, options, message):
     with pytest.raises(InvalidInput, match=message):
         sweep.plot(tmp_path / "figure.pdf", **options)
+
+
+@pytest.mark.parametrize("kind", ["trials", "sensitivity"])
+def test_a_figure_of_no_tuning_is_refused(sweep, tmp_path, kind):
+    with pytest.raises(InvalidInput, match="no tuned sweep matches"):
+        sweep.plot(tmp_path / "blank.png", kind, dimension=999)

@@ -76,7 +76,7 @@ def test_performance_profiles_count_the_problems_within_each_factor(costs):
 
 def test_few_problems_are_too_few_to_say(costs):
     answer = rank(of_costs(costs[:7]))
-    assert "too few problems to say which is better; it takes 8" in answer["sentence"]
+    assert "too few problems to say which is better in general; that takes 8" in answer["sentence"]
     assert {pair["verdict"] for pair in answer["pairs"]} == {"inconclusive"}
 
 

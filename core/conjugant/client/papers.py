@@ -13,6 +13,7 @@ from conjugant.statistics.labels import value_text
 Ask = Callable[..., Any]
 
 PLOT_POINTS = 1000
+NOT_TUNED = "no tuned sweep matches; `tune=32` in a spec makes one"
 # The options that each kind of figure takes; those of no other kind's are filters.
 _OPTIONS = {
     "curves": ("metric", "x", "center", "group_by", "bands"),
@@ -48,7 +49,9 @@ def figure_of(ask: Ask, kind: str, query: dict[str, Any]) -> figures.Figure:
         return figures.comparison_figure(_comparison(ask, query))
     if kind in figures.RANKING_FIGURES:
         return figures.RANKING_FIGURES[kind](ask("rank", **query))
-    return figures.TUNING_FIGURES[kind](ask("tuning", **query))
+    if not (answer := ask("tuning", **query))["items"]:
+        raise InvalidInput(NOT_TUNED)
+    return figures.TUNING_FIGURES[kind](answer)
 
 
 def file_of(ask: Ask, what: str, format: str, query: dict[str, Any]) -> bytes:
@@ -67,7 +70,7 @@ def file_of(ask: Ask, what: str, format: str, query: dict[str, Any]) -> bytes:
         answer = ask("tuning", **query)
         rows, tables = trial_rows(answer), [formats.tuning_table(answer)]
     if not rows:
-        raise InvalidInput("no tuned sweep matches; `tune=32` in a spec makes one")
+        raise InvalidInput(NOT_TUNED)
     if format in ("markdown", "latex"):
         return "\n".join(formats.write_table(format, each) for each in tables if each.rows).encode()
     return b"".join(formats.write(format, formats.infer_columns(rows), [rows]))

@@ -20,7 +20,7 @@ class ProgressBar:
                 desc=f"sweep {sweep.id}",
                 total=sweep.work.total,
                 initial=_done(sweep),
-                unit=" runs",
+                unit="run",
                 smoothing=0,
                 miniters=0,
                 mininterval=0.1 if live else LOGGED_EVERY_SECONDS,

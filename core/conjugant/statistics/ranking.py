@@ -174,7 +174,8 @@ def _finding(answer: Ranking) -> str:
     )
     if not can_tell(problems, len(answer["pairs"])):
         needed = next(count for count in range(1, 99) if can_tell(count, len(answer["pairs"])))
-        return f"{lead}. That is too few problems to say which is better; it takes {needed}."
+        doubt = "That is too few problems to say which is better in general"
+        return f"{lead}. {doubt}; that takes {needed}."
     evidence = f"Friedman p {p_relation(answer['p'])}"
     of_first = [pair for pair in answer["pairs"] if pair["a"] == first[0]]
     beaten, others = (

@@ -206,6 +206,7 @@ def export(
     query = query_of(filters, sweep=sweep, a=a, b=b, over=over, **options)
     if output:
         client.export(output, what, format, **query)
+        remark(f"wrote {output}")
     else:
         sys.stdout.buffer.writelines(client.stream(what, format or "csv", **query))
 

@@ -58,8 +58,10 @@ def submit(client: "Client", spec: dict[str, Any]) -> "Sweep":
     sweep = client.submit(spec, start=False)
     work, trials = sweep.record.work, sweep.record.tuning
     for_tuning = f" ({trials.total:,} for tuning)" if trials else ""
+    runs = f"{work.total:,} run{'s' * (work.total > 1)}"
+    begun = "; those that had begun go on" if sweep.record.long_runs else ""
     reused = max(work.reused, foreseen)
-    remark(f"sweep {sweep.id}: {work.total:,} runs{for_tuning}, {reused:,} reused")
+    remark(f"sweep {sweep.id}: {runs}{for_tuning}, {reused:,} reused{begun}")
     return sweep
 
 
@@ -71,7 +73,8 @@ def follow(client: "Client", sweep: "Sweep", others: Sequence["Sweep"] = ()) -> 
         # All are paused before anything is said, since the terminal may be gone.
         for each in [s.pause() if client.is_local else s for s in dict.fromkeys((sweep, *others))]:
             if each.state == "paused":
-                remark(f"sweep {each.id} is paused; the same command goes on where it stopped")
+                how = f"`conjugant watch {each.id}` or the same command"
+                remark(f"sweep {each.id} is paused; {how} goes on where it stopped")
             elif each.is_active:
                 remark(f"sweep {each.id} goes on; `conjugant watch {each.id}` follows it")
         raise typer.Exit(Exit.INTERRUPTED) from None

@@ -48,7 +48,7 @@ def lacking(connection: Connection, config: Config, catalog: Catalog) -> str | N
             and with_current_numerics(config) == config
             and files_of(connection, code)
         ):
-            mend = f"`conjugant source {code} -o old` saves it, for --plugin"
+            mend = f"`conjugant source {code} -o {code}` on this database saves it, for --plugin"
             return f"its version of the {family} {config[family]['name']} is not loaded; {mend}"
     return missing
 

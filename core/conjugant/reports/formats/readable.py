@@ -218,8 +218,8 @@ def _summary_notes(answer: Summary, cost: str, table: TextTable) -> list[str]:
     items, notes = answer["items"], []
     if "median" in table.header:
         notes.append(
-            f"{cost}: mean ± s.d. to solve. The median counts every run; with > or never,"
-            " no more than half solved."
+            f"{cost}: mean ± s.d. to solve. The median also counts unsolved runs, and is"
+            ' ">" or "never" unless over half solved.'
         )
     if winning := _winning(items):
         notes.append(_best_note(answer["group_by"], winning))
