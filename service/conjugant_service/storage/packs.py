@@ -116,7 +116,8 @@ def _packed(columns: dict[str, Array]) -> bytes:
     del columns["status"]
     narrow = {name: _narrowed(values) for name, values in (columns | {"outcome": codes}).items()}
     np.save(file := io.BytesIO(), outcomes)
-    np.save(file, np.rec.fromarrays(list(narrow.values()), names=list(narrow)), allow_pickle=False)
+    kinds = [(name, values.dtype) for name, values in narrow.items()]
+    np.save(file, np.rec.fromarrays(list(narrow.values()), kinds), allow_pickle=False)
     return file.getvalue()
 
 
