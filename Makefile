@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Many tests wait for a server, so more of them than there are cores can run at once.
-AT_ONCE ?= --numprocesses 3 --dist loadfile
+AT_ONCE ?= --numprocesses 3
 
 .PHONY: demo test test-long test-lowest lint bench docs
 
@@ -9,10 +9,10 @@ demo: .venv/.base
 	$(BIN)/conjugant run core/conjugant/reports/replication/specs/published_grid.yaml
 
 test: .venv/.test
-	$(BIN)/pytest $(AT_ONCE)
+	$(BIN)/pytest $(AT_ONCE) --dist loadfile
 
 test-long: .venv/.test
-	$(BIN)/pytest $(AT_ONCE) -m long
+	$(BIN)/pytest $(AT_ONCE) --dist loadgroup -m long
 
 # With the lowest version of each package that pyproject.toml admits.
 test-lowest: | $(BIN)/uv

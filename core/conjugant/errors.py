@@ -117,7 +117,7 @@ def unknown(kind: str, name: object, known: Iterable[str], field: str | None) ->
     shown = str(name)[:80]
     folded = {each.casefold(): each for each in names}
     if near := get_close_matches(shown.casefold(), folded, n=1):
-        mend = f"did you mean {folded[near[0]]!r}?"
+        remedy = f"did you mean {folded[near[0]]!r}?"
     else:
-        mend = f"choose from {', '.join(names)}" if names else "there are none"
-    return InvalidInput(f"unknown {kind} {shown!r}; {mend}", field)
+        remedy = f"choose from {', '.join(names)}" if names else "there are none"
+    return InvalidInput(f"unknown {kind} {shown!r}; {remedy}", field)

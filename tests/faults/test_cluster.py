@@ -17,7 +17,7 @@ from tests.support.postgres import postgres_binaries
 from tests.support.programs import require, until
 from tests.support.server import answer
 
-pytestmark = pytest.mark.long
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("one cluster")]
 
 ROOT = Path(__file__).parents[2]
 API = f"http://{ADDRESSES['api']}:8000"

@@ -37,7 +37,7 @@ class NodePlan:
 
     def own_address(self) -> str:
         """The given one, else the one on the route to the head, else that of the host's name."""
-        mend = "pass --address with one that the other nodes can reach"
+        remedy = "pass --address with one that the other nodes can reach"
         if self.head and not self.address:
             with _connect(self.head) as probe:
                 return probe.getsockname()[0]
@@ -46,10 +46,10 @@ class NodePlan:
             found = socket.gethostbyname(name)
             socket.create_server((found, 0)).close()
         except (OSError, UnicodeError):
-            raise InvalidInput(f"{name} is not this machine; {mend}", "address") from None
+            raise InvalidInput(f"{name} is not this machine; {remedy}", "address") from None
         address = ipaddress.ip_address(found)
         if address.is_unspecified or (address.is_loopback and not self.address):
-            raise InvalidInput(f"{name} is {found}; {mend}", "address")
+            raise InvalidInput(f"{name} is {found}; {remedy}", "address")
         return found
 
 

@@ -151,8 +151,8 @@ def _remote(url: str, token: str | None) -> httpx.Client:
     try:
         return httpx.Client(base_url=base, headers=headers, timeout=timeout, transport=direct)
     except (ValueError, httpx.InvalidURL):  # its text may hold the proxy's password
-        mend = "HTTP_PROXY, HTTPS_PROXY and ALL_PROXY take http://, https:// and socks5:// URLs"
-        raise errors.InvalidInput(f"{mend}, and NO_PROXY host names", "proxy") from None
+        remedy = "HTTP_PROXY, HTTPS_PROXY and ALL_PROXY take http://, https:// and socks5:// URLs"
+        raise errors.InvalidInput(f"{remedy}, and NO_PROXY host names", "proxy") from None
 
 
 def _is_this_machine(host: str) -> bool:

@@ -38,8 +38,8 @@ def table(
     title: str, header: list[str], rows: list[list[str]], *notes: str, labels: int = 1
 ) -> Table:
     """The first `labels` columns name the row, and the rest are figures."""
-    right = [column >= labels for column in range(len(header))]
-    return Table(title, TextTable(header, right, rows, list(notes)))
+    numeric = [column >= labels for column in range(len(header))]
+    return Table(title, TextTable(header, numeric, rows, list(notes)))
 
 
 @dataclass(frozen=True)

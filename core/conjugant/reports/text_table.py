@@ -9,10 +9,10 @@ BEST = "★"
 
 @dataclass(frozen=True)
 class TextTable:
-    """Plain, unescaped text. `right` marks the columns of figures, which align right."""
+    """Plain, unescaped text. `numeric` marks the columns of numbers, which align right."""
 
     header: list[str]
-    right: list[bool]
+    numeric: list[bool]
     rows: list[list[str]]
     notes: list[str]
     """One that begins with a heading and a colon is about that column."""
@@ -21,13 +21,13 @@ class TextTable:
 
     def is_best(self, column: int, text: str) -> bool:
         """Whether a cell is marked as a winner, and so is set in bold."""
-        return self.right[column] and text.startswith(BEST)
+        return self.numeric[column] and text.startswith(BEST)
 
     def without_minor(self) -> "TextTable":
         kept = [at for at, name in enumerate(self.header) if name not in self.minor]
         return TextTable(
             [self.header[at] for at in kept],
-            [self.right[at] for at in kept],
+            [self.numeric[at] for at in kept],
             [[row[at] for at in kept] for row in self.rows],
             [note for note in self.notes if note.partition(":")[0] not in self.minor],
         )
@@ -37,7 +37,7 @@ class TextTable:
 
         Each begins with the first column and the text that follows it.
         """
-        naming = list(range(next((at for at in range(1, len(widths)) if self.right[at]), 1)))
+        naming = list(range(next((at for at in range(1, len(widths)) if self.numeric[at]), 1)))
         parts = [naming.copy()]
         for at in range(len(naming), len(widths)):
             taken = sum(widths[column] + gap for column in parts[-1])

@@ -113,8 +113,8 @@ def _balanced_rate(classes: Classes) -> float:
     import numpy as np
 
     sizes = np.bincount(classes.labels)
-    right = np.bincount(classes.labels, classes.predicted == classes.labels)
-    return (right[sizes > 0] / sizes[sizes > 0]).mean()
+    correct = np.bincount(classes.labels, classes.predicted == classes.labels)
+    return (correct[sizes > 0] / sizes[sizes > 0]).mean()
 
 
 def _auc(classes: Classes) -> float | None:

@@ -18,19 +18,19 @@ def advising(value: object, field: str) -> Iterator[None]:
     try:
         yield
     except InvalidInput:
-        if mend := _mend(value, field.rpartition(".")[2]):
-            raise InvalidInput(f"{value!r:.60} is not one value; write {mend}", field) from None
+        if remedy := _remedy(value, field.rpartition(".")[2]):
+            raise InvalidInput(f"{value!r:.60} is not one value; write {remedy}", field) from None
         raise
 
 
 def thousands(text: str) -> str:
-    """The mend for digits in groups, which may be one number or a list."""
+    """What to write for digits in groups, which may be one number or a list."""
     groups = re.findall("[0-9]+", text)
     several = f", or [{', '.join(groups)}] for {len(groups)} values"
     return "".join(groups) + ("" if any(each[0] == "0" for each in groups) else several)
 
 
-def _mend(value: object, key: str) -> str | None:
+def _remedy(value: object, key: str) -> str | None:
     if not isinstance(value, str | list):
         return None
     text = str(value).strip()

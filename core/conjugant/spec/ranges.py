@@ -56,8 +56,8 @@ def read_range(given: Any, parameter: Parameter, field: str) -> Range:
     if not isinstance(low, int | float) or not isinstance(high, int | float):
         raise InvalidInput(f"a range's ends must be numbers, as in {EXAMPLE}", field)
     if low >= high:
-        mend = f"write {{{scale}: [{high:g}, {low:g}]}}" if low > high else f"write {low:g} alone"
-        raise InvalidInput(f"a range goes from its lower end to a higher one; {mend}", field)
+        remedy = f"write {{{scale}: [{high:g}, {low:g}]}}" if low > high else f"write {low:g} alone"
+        raise InvalidInput(f"a range goes from its lower end to a higher one; {remedy}", field)
     if scale == "log" and low <= 0:
         raise InvalidInput("a log range must begin above 0; raise it, or use uniform", field)
     if not math.isfinite(high / low if scale == "log" else high - low):

@@ -120,8 +120,8 @@ def _check_scalar(text: str, event: ScalarEvent) -> None:
     if lead and re.fullmatch("0[0-9]+", event.value):
         typed = lead[0] + re.split("[^0-9,]", text[start : start + 20])[0].rstrip(",")
         grouped = re.search(r"(?<![0-9])[1-9][0-9]{0,2}(,[0-9]{3})*,0[0-9]{2}(,[0-9]{3})*\b", typed)
-        mend = thousands(grouped[0]) if grouped else "a decimal point"
-        raise InvalidInput(f"{typed} would be several values; write {mend}", "spec")
+        remedy = thousands(grouped[0]) if grouped else "a decimal point"
+        raise InvalidInput(f"{typed} would be several values; write {remedy}", "spec")
 
 
 def read_assignments(words: Iterable[str]) -> dict[str, Any]:

@@ -44,8 +44,8 @@ def read_grid(content: bytes, options: ReadOptions, expected: Expected) -> Grid:
     content = _unpacked(content)
     for signature, what in _NOT_READ.items():
         if re.match(signature, content[:300]):
-            mend = "give delimited text, .xlsx, Parquet, ARFF or LIBSVM"
-            raise InvalidInput(f"the file is {what}; {mend}", "file")
+            remedy = "give delimited text, .xlsx, Parquet, ARFF or LIBSVM"
+            raise InvalidInput(f"the file is {what}; {remedy}", "file")
     # A header may well begin with PAR1, but no text goes on with Thrift's 0x15.
     if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or content[4:5] == b"\x15"):
         grid = read_parquet(content)

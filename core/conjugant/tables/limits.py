@@ -13,9 +13,9 @@ MAX_WIDTH = 20_000
 MAX_ENCODED_CELLS = 500_000_000
 
 
-def check_limit(amount: int, limit: int, what: str, mend: str, field: str = "file") -> None:
+def check_limit(amount: int, limit: int, what: str, remedy: str, field: str = "file") -> None:
     if amount > limit:
-        raise TooLarge(f"{amount:,} {what} are past the limit of {limit:,}; {mend}", field)
+        raise TooLarge(f"{amount:,} {what} are past the limit of {limit:,}; {remedy}", field)
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -29,6 +29,6 @@ def check_expansion(size: int) -> None:
 
 
 def check_encoded(rows: int, width: int) -> None:
-    mend = "leave out columns with many categories, or use fewer rows"
-    check_limit(width, MAX_WIDTH, "network inputs", mend, "ignore")
-    check_limit(rows * width, MAX_ENCODED_CELLS, "encoded values", mend, "ignore")
+    remedy = "leave out columns with many categories, or use fewer rows"
+    check_limit(width, MAX_WIDTH, "network inputs", remedy, "ignore")
+    check_limit(rows * width, MAX_ENCODED_CELLS, "encoded values", remedy, "ignore")

@@ -137,6 +137,6 @@ def _read_categories(cells: Cells, asked: Asked) -> tuple[Column, Array | None]:
 
 
 def left_out(cells: Cells, role: Role, reason: str) -> Column:
-    mend = " To use it, list it in keep." if role in ("identifier", "date", "leak") else ""
-    cells.grid.notes.append(f"Left out column {shown(cells.name)}: {reason}.{mend}")
+    remedy = " To use it, list it in keep." if role in ("identifier", "date", "leak") else ""
+    cells.grid.notes.append(f"Left out column {shown(cells.name)}: {reason}.{remedy}")
     return Column(cells.name, cells.position, role, reason, int(cells.absent.sum()))

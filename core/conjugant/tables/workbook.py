@@ -153,8 +153,8 @@ def _check_span(archive: zipfile.ZipFile, name: str) -> None:
     for block in _blocks(archive, name):
         rows = max([rows, *map(int, set(_CELL_ROW.findall(block)))])
         columns = max([columns, *map(_column_number, set(_CELL_COLUMN.findall(block)))])
-        mend = "delete stray cells far below or to the right of the table"
-        check_limit(rows * columns, MAX_CELLS, "cells in one sheet", mend)
+        remedy = "delete stray cells far below or to the right of the table"
+        check_limit(rows * columns, MAX_CELLS, "cells in one sheet", remedy)
 
 
 def _column_number(letters: bytes) -> int:

@@ -104,8 +104,8 @@ class Guard:
             return problem(error)
         if self.has_sign_in and (page := _way_back(request)):
             return RedirectResponse(f"{SIGN_IN}?{urlencode({'next': page})}", 303)
-        mend = "send the server's token as `Authorization: Bearer …`"
-        return problem(Unauthorized(mend, "token"))
+        remedy = "send the server's token as `Authorization: Bearer …`"
+        return problem(Unauthorized(remedy, "token"))
 
     def _foreign(self, request: Request) -> Forbidden | None:
         headers = request.headers

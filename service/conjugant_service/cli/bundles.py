@@ -103,8 +103,8 @@ def _show(done: "Import", verifying: bool) -> None:
             f"run {r.run_id} does not match: {r.message}" for r in done.replays if not r.matches
         ]
         lines += _some(wrong, len(wrong), "do not match")
-        trained, right = _counted(len(done.replays), "run"), len(done.replays) - len(wrong)
-        lines += [f"trained {trained} again, and {right:,} matched to the last bit"]
+        trained, matched = _counted(len(done.replays), "run"), len(done.replays) - len(wrong)
+        lines += [f"trained {trained} again, and {matched:,} matched to the last bit"]
         lines += ["later sweeps would reuse its runs; `conjugant delete` removes them"] * bool(
             wrong
         )

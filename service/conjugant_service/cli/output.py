@@ -50,8 +50,10 @@ def show_rows(rows: Sequence[Row], empty: str) -> None:
         remark(empty)
         return
     header = [name for name in rows[0] if any(row[name] is not None for row in rows)]
-    right = [any(type(row[name]) in (int, float) for row in rows) for name in header]
-    _print_table(TextTable(header, right, [[_cell(r[name]) for name in header] for r in rows], []))
+    numeric = [any(type(row[name]) in (int, float) for row in rows) for name in header]
+    _print_table(
+        TextTable(header, numeric, [[_cell(r[name]) for name in header] for r in rows], [])
+    )
 
 
 def _cell(value: object) -> str:
@@ -65,10 +67,11 @@ def _print_table(content: TextTable) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    console, header, right, rows = Console(), content.header, content.right, content.rows
+    console, header, numeric, rows = Console(), content.header, content.numeric, content.rows
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     least = [
-        w if is_number else min(w, FOLDED_WIDTH) for w, is_number in zip(widths, right, strict=True)
+        w if is_number else min(w, FOLDED_WIDTH)
+        for w, is_number in zip(widths, numeric, strict=True)
     ]
     for number, columns in enumerate(content.parts(least, 1, console.width)):
         roomy = sum(widths[at] + 2 for at in columns) - 2 <= console.width

@@ -29,8 +29,8 @@ def cursor_page(
     start = (number - 1) * size
     if start and not cursor:
         if start > MOST_SKIPPED:
-            mend = "filter the list, or reverse its order"
-            raise InvalidInput(f"lies beyond the first {MOST_SKIPPED:,} rows; {mend}", "page")
+            remedy = "filter the list, or reverse its order"
+            raise InvalidInput(f"lies beyond the first {MOST_SKIPPED:,} rows; {remedy}", "page")
         cursor = read(start, None)["next"]
     found = read(size, cursor) if cursor or not start else {"items": [], "next": None}
     previous = here.but(page=number - 1) if number > 1 else None

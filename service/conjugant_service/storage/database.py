@@ -89,8 +89,10 @@ class Database:
         self.engine.dispose()
 
     def damage(self, reason: object) -> ConjugantError:
-        mend = ", or save what is left with sqlite3's .recover" if self.is_sqlite else ""
-        return ConjugantError(f"the database {self} is damaged ({reason}); restore a backup{mend}")
+        remedy = ", or save what is left with sqlite3's .recover" if self.is_sqlite else ""
+        return ConjugantError(
+            f"the database {self} is damaged ({reason}); restore a backup{remedy}"
+        )
 
     @contextmanager
     def _connect(self) -> Iterator[Connection]:
@@ -109,8 +111,8 @@ class Database:
             if code in (sqlite3.SQLITE_CORRUPT, "XX001", "XX002"):
                 raise self.damage(reason) from None
             if code in (sqlite3.SQLITE_READONLY, "25006"):
-                mend = "to change it, or to upgrade it from an older version, use a writable copy"
-                raise Conflict(f"the database {self} is read-only; {mend}") from None
+                remedy = "to change it, or to upgrade it from an older version, use a writable copy"
+                raise Conflict(f"the database {self} is read-only; {remedy}") from None
             passing = (driver.OperationalError, driver.InterfaceError, exc.TimeoutError)
             if not (isinstance(cause, passing) or getattr(error, "connection_invalidated", False)):
                 raise
@@ -160,8 +162,8 @@ class Database:
                 writer = self._file.stopped_writer()
                 self._was_refused = bool(writer)
                 if writer:
-                    mend = "continue it, with `fg` or `kill -CONT`, or end it"
-                    raise Unavailable(f"{writer} was stopped while it wrote to {self}; {mend}")
+                    remedy = "continue it, with `fg` or `kill -CONT`, or end it"
+                    raise Unavailable(f"{writer} was stopped while it wrote to {self}; {remedy}")
             if turn == 1:
                 log.warning("waiting for another process, which is writing to %s", self)
             with suppress(TimeoutError), self._impatient(connection):
@@ -273,17 +275,17 @@ def _engine(url: URL, file: SqliteFile | None) -> Engine:
 
 
 def _parse(url: str) -> URL:
-    mend = "use sqlite:///file.db or postgresql://user:password@host/name"
+    remedy = "use sqlite:///file.db or postgresql://user:password@host/name"
     try:
         parsed = make_url(url)
     except (exc.ArgumentError, ValueError):
-        raise InvalidInput(f"is not a database URL; {mend}", "database") from None
+        raise InvalidInput(f"is not a database URL; {remedy}", "database") from None
     if parsed.password and url.count("@") > 1:  # its rest would be shown as the host or the name
         raise InvalidInput("has an @ in its password; write it as %40", "database")
     if parsed.get_backend_name() in ("postgres", "postgresql"):
         return parsed.set(drivername="postgresql+psycopg")
     if parsed.drivername != "sqlite" or parsed.database in (None, "", ":memory:"):
-        raise InvalidInput(f"must be a file or a server that processes share; {mend}", "database")
+        raise InvalidInput(f"must be a file or a server that processes share; {remedy}", "database")
     return parsed
 
 

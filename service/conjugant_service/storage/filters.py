@@ -291,8 +291,8 @@ def _setting_condition(given: Filter) -> Condition:
         return beyond & (text != canonical(bound))
     for value in given.values:
         if "," in value or value == "null":
-            mend = f"`{given.field}__isnull=true`" if value == "null" else f"`{given.field}__in`"
-            raise InvalidInput(f"no setting has the value {value!r:.60}; use {mend}", given.key)
+            remedy = f"`{given.field}__isnull=true`" if value == "null" else f"`{given.field}__in`"
+            raise InvalidInput(f"no setting has the value {value!r:.60}; use {remedy}", given.key)
     spellings = {spelling for value in given.values for spelling in _spellings(value)}
     equal = text.in_(spellings)
     return equal if given.operator == "in" else text.is_(None) | ~equal

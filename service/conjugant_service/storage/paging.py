@@ -136,8 +136,8 @@ def _phases(field: str, selection: RunSelection, revision: int) -> Iterator[Phas
     elif field == "seed":
         yield Phase([runs.c.seed, runs.c.id], index=own_range)
     elif field in ("status", "message"):
-        mend = f"filter by {field}, or order by outcome"
-        raise InvalidInput(f"{field} changes between one page and the next; {mend}", "order_by")
+        remedy = f"filter by {field}, or order by outcome"
+        raise InvalidInput(f"{field} changes between one page and the next; {remedy}", "order_by")
     elif field in RUN_FIELDS:
         column, has_result = runs.c[field], runs.c.outcome.is_not(None)
         then, later = runs.c.revision + 0 <= revision, runs.c.revision > revision

@@ -48,8 +48,8 @@ def lacking(connection: Connection, config: Config, catalog: Catalog) -> str | N
             and with_current_numerics(config) == config
             and files_of(connection, code)
         ):
-            mend = f"`conjugant source {code} -o {code}` on this database saves it, for --plugin"
-            return f"its version of the {family} {config[family]['name']} is not loaded; {mend}"
+            remedy = f"`conjugant source {code} -o {code}` on this database saves it, for --plugin"
+            return f"its version of the {family} {config[family]['name']} is not loaded; {remedy}"
     return missing
 
 

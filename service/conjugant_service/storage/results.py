@@ -8,7 +8,7 @@ from functools import cache, partial
 
 from sqlalchemy import ColumnElement, Connection, insert, select
 
-from conjugant_service.storage import checkpoints, replays, tuning
+from conjugant_service.storage import checkpoints, packs, replays, tuning
 from conjugant_service.storage.bulk import insert_rows, update_rows, with_ids
 from conjugant_service.storage.database import Database, among
 from conjugant_service.storage.leases import UPDATE_LANE, Lease
@@ -48,6 +48,7 @@ def store(
         if any(lease.checkpoint for lease, _ in deliveries):
             checkpoints.remove_unused(connection)
         tuning.advance(connection)
+        packs.extend(connection)
 
 
 def _record_replay(

@@ -24,8 +24,8 @@ class SqliteFile:
     def __init__(self, name: str) -> None:
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
             need = "needs SQLite {}.{} or later".format(*OLDEST_SQLITE)
-            mend = "use a Python with a newer one, such as conda-forge's or uv's, or use Postgres"
-            message = f"{need}, and this Python has {sqlite3.sqlite_version}; {mend}"
+            remedy = "use a Python with a newer one, such as conda-forge's or uv's, or use Postgres"
+            message = f"{need}, and this Python has {sqlite3.sqlite_version}; {remedy}"
             raise InvalidInput(message, "database")
         self.path = Path(name).resolve()
         can_write = all(os.access(each, os.W_OK) for each in (self.path, self.path.parent))

@@ -62,7 +62,7 @@ def latex(table: TextTable) -> Iterator[str]:
         widths, parts = _laid_out(table := table.without_minor())
     yield f"{{\\footnotesize\\setlength{{\\tabcolsep}}{{{COLUMN_GAP / 2:g}pt}}\n"
     for columns in parts:
-        alignment = "".join("r" if table.right[at] else "l" for at in columns) or "l"
+        alignment = "".join("r" if table.numeric[at] else "l" for at in columns) or "l"
         header = _row(table, table.header, columns, widths)
         for rows in _pages(table, columns, widths):
             yield f"\\noindent\\begin{{tabular}}{{@{{}}{alignment}@{{}}}}\n"
@@ -82,11 +82,11 @@ def _laid_out(table: TextTable) -> tuple[list[float], list[list[int]]]:
     whole = [max(cells[at], _width(table.header[at])) for at in columns]
     # A heading may wrap to the width of its numbers, and so may words after a number.
     tight = [min(max(cells[at], _longest_piece(table.header[at])), LEAST_WRAPPED) for at in columns]
-    naming = next((at for at in columns if table.right[at]), len(columns))
+    naming = next((at for at in columns if table.numeric[at]), len(columns))
     room_for_names = (TEXT_WIDTH - LEAST_WRAPPED) / max(naming, 1) - COLUMN_GAP
 
     def wrapped_to(most: float) -> list[float]:
-        return [tight[at] if table.right[at] else min(whole[at], most) for at in columns]
+        return [tight[at] if table.numeric[at] else min(whole[at], most) for at in columns]
 
     def parts(widths: list[float]) -> list[list[int]]:
         return table.parts(widths, COLUMN_GAP, TEXT_WIDTH)
@@ -124,7 +124,7 @@ def _row(table: TextTable, row: Sequence[str], columns: list[int], widths: list[
             text = f"\\textbf{{{text}}}"
         if _cell_width(table, at, row[at]) <= widths[at]:
             return text
-        side, line = "left" if table.right[at] else "right", "b" if row is table.header else "t"
+        side, line = "left" if table.numeric[at] else "right", "b" if row is table.header else "t"
         return f"\\parbox[{line}]{{{widths[at]:.1f}pt}}{{\\ragged{side}\\strut {text}\\strut}}"
 
     return " & ".join(map(cell, columns)) + " \\\\\n"

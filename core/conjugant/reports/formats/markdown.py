@@ -9,7 +9,7 @@ from conjugant.reports.text_table import TextTable, one_line
 def markdown(table: TextTable) -> Iterator[str]:
     """A pipe table, with its winners in bold."""
     yield _row(map(_text, table.header))
-    yield "|" + "".join("---:|" if flag else "---|" for flag in table.right) + "\n"
+    yield "|" + "".join("---:|" if flag else "---|" for flag in table.numeric) + "\n"
     for row in table.rows:
         yield _row(
             f"**{_text(cell)}**" if table.is_best(at, cell) else _text(cell)

@@ -97,7 +97,7 @@ def comparison_table(answer: Comparison) -> TextTable:
         if "where" in item:
             texts[0] = "overall" if len(pooled) == 1 else item["where"]
         if at_best:
-            last = table.right.index(True) - 1
+            last = table.numeric.index(True) - 1
             texts[last] = f"{texts[last]} at best".strip()
 
     units = {"ratio": "a ratio is of geometric means", "difference": "rates differ in points"}
@@ -140,8 +140,8 @@ def keyed_table(
         if set(figures) != {MISSING}:
             header.append(name)
             texts.append(figures)
-    right = [at >= len(settings) and name not in in_words for at, name in enumerate(header)]
-    return TextTable(header, right, [list(row) for row in zip(*texts, strict=True)], [])
+    numeric = [at >= len(settings) and name not in in_words for at, name in enumerate(header)]
+    return TextTable(header, numeric, [list(row) for row in zip(*texts, strict=True)], [])
 
 
 def _setting_columns(fields: Sequence[str]) -> dict[str, list[str]]:
