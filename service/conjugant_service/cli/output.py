@@ -81,7 +81,7 @@ def _print_table(content: TextTable) -> None:
         for at in columns:
             table.add_column(
                 Text(printable(header[at])),
-                justify="right" if right[at] else "left",
+                justify="right" if numeric[at] else "left",
                 overflow="fold",
                 no_wrap=widths[at] == least[at],
             )
