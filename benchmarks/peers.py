@@ -45,7 +45,7 @@ def serve(spec, cpus):
 def rounds(contenders, once=()):
     """Each one's timings. They take turns, since a shared machine's speed drifts by up to half.
 
-    Those named in `once`, which are slow or on which no goal rests, run in the middle round alone.
+    Those named in `once`, which are slow or matter less, run in the middle round alone.
     """
     results = {name: [] for name in contenders}
     for turn in range(ROUNDS):
