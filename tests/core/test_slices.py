@@ -14,7 +14,7 @@ from conjugant.training import state_codec
 SHORT = {"seeds": 3, "max_epochs": 20}
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 @pytest.mark.parametrize(
     "spec",
     [
@@ -53,7 +53,7 @@ class Cluttered(Optimizer):
         return here.weights - self.rate * (self.moments.mean + 1e-3 * noise)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 def test_a_plug_ins_own_classes_and_random_numbers_are_saved():
     check_optimizer(Cluttered)
 

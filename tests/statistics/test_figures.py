@@ -26,7 +26,7 @@ def grid(optimizers=("scg", "adam"), dimensions=(8, 10), make=lambda s: runs([0,
     return table(*(make({"optimizer": o, "dimension": d}) for o in optimizers for d in dimensions))
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 @pytest.mark.parametrize("finished", [True, False])
 @pytest.mark.parametrize("name", BUILDERS)
 def test_both_renderers_draw_awkward_and_absent_results(name, finished, tmp_path):

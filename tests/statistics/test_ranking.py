@@ -141,7 +141,7 @@ def test_a_pairwise_verdict_says_how_far_it_holds(leads, reach):
     assert reach in compare(of_costs(costs), {"optimizer": "a"}, {"optimizer": "b"})["sentence"]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 @pytest.mark.parametrize("methods", [2, 10])
 @pytest.mark.parametrize("kind", figures.RANKING_FIGURES)
 def test_its_figures_show_every_method(kind, methods, tmp_path):

@@ -16,11 +16,13 @@ class Janitor:
     def __init__(self, database: Database, lease_seconds: float) -> None:
         self.database, self.lease_seconds = database, lease_seconds
         self._stopping, self._has_looked = threading.Event(), threading.Event()
-        threading.Thread(target=self._make_rounds, daemon=True).start()
+        self._thread = threading.Thread(target=self._make_rounds, daemon=True)
+        self._thread.start()
         self._has_looked.wait(LATE_SECONDS)
 
     def close(self) -> None:
         self._stopping.set()
+        self._thread.join(LATE_SECONDS)  # so that its connection is back before the pool closes
 
     def _make_rounds(self) -> None:
         due = time.time()  # the wall clock, which goes on while a laptop sleeps
