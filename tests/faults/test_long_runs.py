@@ -9,6 +9,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import httpx
 import psutil
 import pytest
 
@@ -50,7 +51,10 @@ def test_a_long_sweep_shows_its_progress_gives_way_and_pauses(server, gate, unsl
     sweep = server.client.submit(LONG)
     first = epoch_of(sweep)
     assert sweep.record.long_runs[0].seconds_left > 100
-    assert server.client.run(sweep.record.long_runs[0].run_id).progress.epoch >= first
+    run_id = sweep.record.long_runs[0].run_id
+    assert server.client.run(run_id).progress.epoch >= first
+    for page in (f"/sweeps/{sweep.id}", f"/runs/{run_id}"):
+        assert " of 3,000 · up to " in httpx.get(server.url + page, trust_env=False).text
 
     tiny = server.client.submit({"dimension": 2, "seeds": 2})
     assert tiny.wait(SLICE_SECONDS - 5, progress=False).state == "finished"
