@@ -6,7 +6,7 @@ import textwrap
 
 import conjugant
 from conjugant import baldi_hornik, testing
-from conjugant.client import history, provenance, queries
+from conjugant.client import files, history, provenance, queries
 
 ABOUT = """\
 All names are in `conjugant`. The tests run every example, with `np` for NumPy and these at hand:
@@ -28,6 +28,7 @@ def _named(module, names, prefix=""):
 SECTIONS = {
     "The client": _named(conjugant, "Client Sweep Run")
     | _named(queries, "Queries Comparison Ranking")
+    | _named(files, "Files")
     | _named(history, "History Import")
     | _named(provenance, "Source"),
     "Training without the service": _named(conjugant, "train Result Model"),

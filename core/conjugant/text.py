@@ -23,3 +23,7 @@ def check_name(name: object, field: str) -> str:
     if not 0 < len(name) <= LONGEST_NAME or not is_plain(name):
         raise InvalidInput(f"should be one line of 1 to {LONGEST_NAME} printable characters", field)
     return name
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

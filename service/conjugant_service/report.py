@@ -20,9 +20,10 @@ from conjugant.results.questions import (
 )
 from conjugant.results.records import SweepRecord
 from conjugant.statistics.across import can_tell
-from conjugant.statistics.labels import counted, side_text, value_text
+from conjugant.statistics.labels import side_text, value_text
 from conjugant.statistics.standings import method_fields
 from conjugant.statistics.versions import VERSION_FIELDS
+from conjugant.text import counted
 from conjugant_service.analysis import TRIALS, Analysis
 from conjugant_service.storage import runs, sweeps
 from conjugant_service.storage.database import Database

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import func, select
 
 import conjugant
-from conjugant_service.storage import datasets, schema
+from conjugant_service.storage import bulk, schema
 
 QUICK = {"dataset": "shapes", "max_epochs": 40, "seeds": 3}
 
@@ -30,7 +30,7 @@ def stored_parts(service):
 
 
 def test_a_file_trains_and_predicts_its_own_labels(service, tmp_path, monkeypatch):
-    monkeypatch.setattr(datasets, "PART_BYTES", 500)
+    monkeypatch.setattr(bulk, "PART_BYTES", 500)
     content = shapes().to_csv(index=False, sep=";", decimal=",").encode("utf-8-sig")
     answer = service.call("POST", "/datasets?name=shapes&target=kind", 201, content=content)
     assert (answer["rows"], set(answer["classes"])) == (90, set(shapes().kind))

@@ -9,9 +9,9 @@ from typing import Any, Self
 from urllib.parse import quote
 
 from conjugant.client.connection import Connection
+from conjugant.client.files import Files
 from conjugant.client.handles import Run, Sweep
 from conjugant.client.history import History
-from conjugant.client.queries import Queries
 from conjugant.errors import InvalidInput
 from conjugant.results.answers import Row
 from conjugant.results.records import Counts
@@ -20,8 +20,8 @@ from conjugant.spec.plain import plain
 Spec = Mapping[str, Any] | str | PathLike[str]
 
 
-class Client(Queries, History):
-    """The way in. It has the methods of `Queries` and `History` too.
+class Client(Files, History):
+    """The way in. It has the methods of `Queries`, `Files` and `History` too.
 
     `Client()` works on `conjugant.db` with no server. It starts Ray when there is something to
     train, and stops it on `close` or at exit.

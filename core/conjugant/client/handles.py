@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from conjugant.client.connection import Connection
 from conjugant.client.downloads import chunks_of, write_whole
+from conjugant.client.files import Files
 from conjugant.client.progress import ProgressBar
 from conjugant.client.provenance import Source, save_bundle
-from conjugant.client.queries import Queries, frame
+from conjugant.client.queries import frame
 from conjugant.errors import Unavailable, unknown
 from conjugant.results.provenance import BundleRecord
 from conjugant.results.records import (
@@ -50,8 +51,8 @@ class _Patience:
             raise Unavailable(f"it stays queued: {obstacle}")
 
 
-class Sweep(Queries):
-    """A handle on a sweep, as `Client.submit` gives it. It has the methods of `Queries` too.
+class Sweep(Files):
+    """A handle on a sweep, as `Client.submit` gives it, with the methods of `Queries` and `Files`.
 
     Attributes:
         id: Its number.

@@ -94,10 +94,6 @@ def words(name: str) -> str:
     return name.replace("_", " ")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listing(names: Sequence[str], most: int = 10) -> str:
     """Such as "a, b and c", or "a, b and 7 more"."""
     shown = [*names[:most], *[f"{len(names) - most:,} more"] * (len(names) > most)]

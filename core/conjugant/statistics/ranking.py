@@ -21,12 +21,13 @@ from conjugant.statistics.across import (
 )
 from conjugant.statistics.better import COMPARABLE
 from conjugant.statistics.intervals import ALPHA
-from conjugant.statistics.labels import counted, label, listing, sweeps_text
+from conjugant.statistics.labels import label, listing, sweeps_text
 from conjugant.statistics.results_table import results_table
 from conjugant.statistics.sentences import left_out_text, p_relation
 from conjugant.statistics.standings import Entrants
 from conjugant.statistics.strict import check_choice
 from conjugant.statistics.table import RunTable
+from conjugant.text import counted
 
 MOST_METHODS, MOST_PROBLEMS = 60, 2000
 

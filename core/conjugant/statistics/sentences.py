@@ -11,7 +11,6 @@ from conjugant.results.metrics import COSTS
 from conjugant.statistics.across import can_tell
 from conjugant.statistics.intervals import ALPHA, holm
 from conjugant.statistics.labels import (
-    counted,
     distinct,
     field_text,
     label,
@@ -22,6 +21,7 @@ from conjugant.statistics.labels import (
     value_text,
     words,
 )
+from conjugant.text import counted
 
 MOST_NAMED = 8  # values of a setting in one phrase
 

@@ -65,7 +65,7 @@ def _platforms(archive: Archive) -> dict[int, dict[str, str]]:
     for place, line in archive.lines(layout.PLATFORMS):
         with place:
             entry = layout.PlatformEntry.model_validate_json(line)
-            # Postgres indexes no longer text.
+            # A longer text would not fit Postgres's index.
             require(len(json.dumps(entry.versions)) <= 2500, "is too long")
             found[entry.id] = entry.versions
     return found

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from conjugant.text import counted
 from conjugant_service.cli.app import Exit, Format, client_command
 from conjugant_service.cli.output import note, remark, show_data
 
@@ -14,10 +15,6 @@ if TYPE_CHECKING:
     from conjugant.client.history import Import
 
 MOST_LINES = 10  # of each kind
-
-
-def _counted(count: int, what: str) -> str:
-    return f"{count:,} {what}{'s' * (count != 1)}"
 
 
 @client_command("bundle")
@@ -34,9 +31,7 @@ def bundle(
     name = f"sweep-{sweep_ids[0]}" if sweep_ids and len(sweep_ids) == 1 else "sweeps"
     held = client.bundle(output := output or Path(f"{name}.zip"), sweep_ids or None, tables)
     size = f"{output.stat().st_size / 1e6:,.2f} MB"
-    remark(
-        f"wrote {output}: {_counted(held.sweeps, 'sweep')}, {_counted(held.runs, 'run')}, {size}"
-    )
+    remark(f"wrote {output}: {counted(held.sweeps, 'sweep')}, {counted(held.runs, 'run')}, {size}")
     absent = "which were deleted" if tables else "whose column names and scales its networks hold"
     for names, text in (
         (held.tables, "it holds the rows of these tables, which --no-tables leaves out"),
@@ -88,7 +83,7 @@ def _show(done: "Import", verifying: bool) -> None:
     ]
     lines = _some(lines, len(lines), "sweeps")
     lines += [
-        f"{_counted(record.new_results, 'result')} added, {record.known_results:,} here already"
+        f"{counted(record.new_results, 'result')} added, {record.known_results:,} here already"
     ]
     lines += [f"added the data set {name}" for name in record.new_datasets] + record.notes
     differing = [f"run {each.run_id} disagrees: {each.message}" for each in record.disagreements]
@@ -96,14 +91,14 @@ def _show(done: "Import", verifying: bool) -> None:
     lines += ["the results that were here stay as they were"] * bool(differing)
     if verifying:
         lines += [
-            f"{_counted(count, 'run')} cannot be verified: {why}"
+            f"{counted(count, 'run')} cannot be verified: {why}"
             for why, count in record.unverifiable.items()
         ]
         wrong = [
             f"run {r.run_id} does not match: {r.message}" for r in done.replays if not r.matches
         ]
         lines += _some(wrong, len(wrong), "do not match")
-        trained, matched = _counted(len(done.replays), "run"), len(done.replays) - len(wrong)
+        trained, matched = counted(len(done.replays), "run"), len(done.replays) - len(wrong)
         lines += [f"trained {trained} again, and {matched:,} matched to the last bit"]
         lines += ["later sweeps would reuse its runs; `conjugant delete` removes them"] * bool(
             wrong

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+from conjugant.text import counted
 from conjugant_service.cli.app import Exit, Filters, Format, SweepId, client_command, query_of
 from conjugant_service.cli.output import printable, remark, show_data, show_rows
 from conjugant_service.cli.queries import show_summary
@@ -58,7 +59,7 @@ def submit(client: "Client", spec: dict[str, Any]) -> "Sweep":
     sweep = client.submit(spec, start=False)
     work, trials = sweep.record.work, sweep.record.tuning
     for_tuning = f" ({trials.total:,} for tuning)" if trials else ""
-    runs = f"{work.total:,} run{'s' * (work.total > 1)}"
+    runs = counted(work.total, "run")
     begun = "; those that had begun go on" if sweep.record.long_runs else ""
     reused = max(work.reused, foreseen)
     remark(f"sweep {sweep.id}: {runs}{for_tuning}, {reused:,} reused{begun}")

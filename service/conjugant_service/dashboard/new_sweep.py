@@ -11,7 +11,7 @@ from conjugant.spec.grid import expand
 from conjugant.spec.labels import LABELS
 from conjugant.spec.reading import MOST_SPEC_BYTES
 from conjugant.spec.settings import DEFAULT_SEEDS, SETTINGS
-from conjugant.statistics.labels import counted
+from conjugant.text import counted
 from conjugant_service.api.context import Service, read_body
 from conjugant_service.dashboard.rendering import render
 from conjugant_service.dashboard.spec_form import Reading, ticks, to_fields

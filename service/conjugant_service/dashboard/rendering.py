@@ -15,13 +15,8 @@ from conjugant.reports.figures import Figure, colour_of, to_plotly
 from conjugant.reports.figures.layout import notes
 from conjugant.results.metrics import METRICS
 from conjugant.results.records import SweepRecord
-from conjugant.statistics.labels import (
-    counted,
-    metric_value_text,
-    number_text,
-    value_text,
-    words,
-)
+from conjugant.statistics.labels import metric_value_text, number_text, value_text, words
+from conjugant.text import counted
 from conjugant.waiting import duration
 from conjugant_service.dashboard.address import Address
 from conjugant_service.dashboard.assets import asset_url, map_style_id

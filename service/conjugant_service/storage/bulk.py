@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import ARRAY, ColumnElement, Connection, Table, func, literal, or_, update
+from sqlalchemy import ARRAY, ColumnElement, Connection, Table, func, insert, literal, or_, update
 
 from conjugant_service.storage.database import among
 
 MOST_SPANS = 40
+PART_BYTES = 16 * 2**20
 
 
 def with_ids(column: ColumnElement[int], ids: Iterable[int]) -> ColumnElement[bool]:
@@ -34,6 +35,13 @@ def insert_rows(connection: Connection, table: Table, rows: list[tuple[Any, ...]
         copy.set_types([column.type.compile(connection.dialect).lower() for column in table.c])
         for row in rows:
             copy.write_row(row)
+
+
+def insert_parts(connection: Connection, table: Table, content: bytes, **key: Any) -> None:
+    """A large content as numbered rows, since both databases cap the size of one value."""
+    for part, start in enumerate(range(0, len(content), PART_BYTES)):
+        piece = memoryview(content)[start:][:PART_BYTES]
+        connection.execute(insert(table), key | {"part": part, "content": piece})
 
 
 def update_rows(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from conjugant.arrays import Array
 from conjugant.components.sources import SourceFile
@@ -20,7 +20,6 @@ from conjugant_service.storage.database import AnyRow, Database, among
 from conjugant_service.storage.deletion import HALF_DELETED
 from conjugant_service.storage.runs import BATCH, configs_by_id
 from conjugant_service.storage.schema import (
-    cells,
     curves,
     platforms,
     runs,
@@ -31,6 +30,7 @@ from conjugant_service.storage.schema import (
 )
 from conjugant_service.storage.schema import datasets as named_tables
 from conjugant_service.storage.sweeps import labels_of, sweep_row
+from conjugant_service.storage.tuning import lanes_of_winners
 
 RUN_COLUMNS = ("id", "config_id", "seed", "status", "outcome", *METRICS)
 RUN_COLUMNS += ("finished_at", "message", "origin", "platform_id")
@@ -60,11 +60,7 @@ class Snapshot:
 
     def members(self, sweep_id: int) -> Iterator[tuple[Array, Array]]:
         """Runs' ids, and for each 0 in the grid, 1 as a trial's and 2 as a winner's."""
-        own_cells = cells.c.sweep_id == sweep_id
-        # The winners' seed sets are numbered after the trials'.
-        trial_sets = select(func.max(cells.c.seed_set)).where(own_cells, cells.c.lane < 0)
-        later = cells.c.seed_set > trial_sets.correlate(None).scalar_subquery()
-        winning = self.connection.scalars(select(cells.c.lane).where(own_cells, later)).all()
+        winning = lanes_of_winners(self.connection, sweep_id)
         own = select(sweep_runs.c.run_id, sweep_runs.c.lane).where(
             sweep_runs.c.sweep_id == sweep_id
         )

@@ -8,10 +8,10 @@ from sqlalchemy import Connection, delete, exists, insert, select
 
 from conjugant.results.checkpoints import Checkpoint, Position
 from conjugant.results.records import PENDING
+from conjugant_service.storage.bulk import insert_parts
 from conjugant_service.storage.database import Database, among
 from conjugant_service.storage.dispatchers import alive
 from conjugant_service.storage.schema import (
-    PART_BYTES,
     checkpoints,
     configs,
     replays,
@@ -33,10 +33,7 @@ def save(connection: Connection, checkpoint: Checkpoint, held: Collection[int]) 
     row = {"checkpoint": name, "build": build()} | vars(at)
     del row["run_ids"]
     connection.execute(insert(saved_runs), [row | {"run_id": run_id} for run_id in own])
-    content = memoryview(checkpoint.content)
-    for part, start in enumerate(range(0, len(content), PART_BYTES)):
-        piece = {"name": name, "part": part, "content": content[start:][:PART_BYTES]}
-        connection.execute(insert(checkpoints), piece)
+    insert_parts(connection, checkpoints, checkpoint.content, name=name)
 
 
 def load(database: Database, name: str | None) -> bytes | None:

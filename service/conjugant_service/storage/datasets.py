@@ -14,9 +14,9 @@ from conjugant.spec.config import UPLOADED, digest, uploaded_version
 from conjugant.spec.grid import Plan
 from conjugant.tables.table import Table
 from conjugant.text import is_mark, is_plain
+from conjugant_service.storage.bulk import insert_parts
 from conjugant_service.storage.database import AnyRow, Database
 from conjugant_service.storage.schema import (
-    PART_BYTES,
     cells,
     configs,
     datasets,
@@ -71,11 +71,7 @@ def add(database: Database, name: str, table: Table, options: dict[str, Any]) ->
 
 
 def store_content(connection: Connection, version: str, content: bytes) -> None:
-    for part, start in enumerate(range(0, len(content), PART_BYTES)):
-        piece = memoryview(content)[start:][:PART_BYTES]
-        connection.execute(
-            insert(table_parts), {"version": version, "part": part, "content": piece}
-        )
+    insert_parts(connection, table_parts, content, version=version)
 
 
 def describe(row: AnyRow) -> dict[str, Any]:

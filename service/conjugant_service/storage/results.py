@@ -1,18 +1,18 @@
 """Storing what tasks deliver. Only a lease's holder is heard, so a second delivery is harmless."""
 
-import json
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache, partial
+from functools import cache
 
-from sqlalchemy import ColumnElement, Connection, insert, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from conjugant_service.storage import checkpoints, packs, replays, tuning
 from conjugant_service.storage.bulk import insert_rows, update_rows, with_ids
 from conjugant_service.storage.database import Database, among
 from conjugant_service.storage.leases import UPDATE_LANE, Lease
-from conjugant_service.storage.schema import curves, ledger, platforms, runs, weights
+from conjugant_service.storage.runs import store_platform
+from conjugant_service.storage.schema import curves, ledger, runs, weights
 from conjugant_service.storage.statuses import count_move, move, move_lost, strike
 from conjugant_workers.messages import Delivery, Report
 
@@ -25,12 +25,13 @@ def store(
         leased = with_ids(runs.c.id, (run_id for lease, _ in deliveries for run_id in lease.runs))
         holders = connection.execute(select(runs.c.id, runs.c.dispatcher_id).where(leased))
         held = {run_id for run_id, holder in holders if holder == dispatcher_id}
-        platform_ids = cache(partial(_platform_id, connection))
+        platform_ids = cache(lambda items: store_platform(connection, dict(items)))
         finished: dict[int | None, list[Report]] = defaultdict(list)
         speeds = {}
         for lease, delivery in deliveries:
-            description = json.dumps(delivery.platform, sort_keys=True)
-            platform_id = platform_ids(description) if delivery.reports else None
+            platform_id = (
+                platform_ids(tuple(delivery.platform.items())) if delivery.reports else None
+            )
             if lease.lane is None:
                 _record_replay(connection, dispatcher_id, lease, delivery, platform_id)
                 continue
@@ -115,9 +116,3 @@ def _note_speeds(connection: Connection, run_seconds: dict[tuple[int, int], floa
         for (sweep_id, lane), seconds in run_seconds.items()
     ]
     connection.execute(UPDATE_LANE, rows)
-
-
-def _platform_id(connection: Connection, description: str) -> int:
-    known = connection.scalar(select(platforms.c.id).where(platforms.c.description == description))
-    added = insert(platforms).values(description=description).returning(platforms.c.id)
-    return known or connection.execute(added).scalar_one()

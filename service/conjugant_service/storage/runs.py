@@ -4,14 +4,14 @@ import json
 import sys
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, case, exists, func, select
+from sqlalchemy import ColumnElement, Connection, case, exists, func, insert, select
 
 from conjugant.arrays import Array
 from conjugant.errors import Conflict, NotFound
@@ -65,6 +65,15 @@ def describe(connection: Connection, rows: Sequence[AnyRow]) -> list[dict[str, A
 def platform_of(connection: Connection, platform_id: int | None) -> dict[str, str] | None:
     description = select(platforms.c.description).where(platforms.c.id == platform_id)
     return json.loads(connection.scalar(description) or "null")
+
+
+def store_platform(connection: Connection, versions: Mapping[str, str]) -> int:
+    """Its id, which is new only if no run has had this platform."""
+    row = {"description": json.dumps(versions, sort_keys=True)}
+    known = connection.scalar(select(platforms.c.id).filter_by(**row))
+    return (
+        known or connection.execute(insert(platforms).returning(platforms.c.id), row).scalar_one()
+    )
 
 
 def _run(connection: Connection, run_id: int) -> dict[str, Any]:

@@ -30,7 +30,6 @@ from conjugant.results.metrics import METRICS, Metric
 from conjugant.results.records import Status
 
 STATUSES: tuple[str, ...] = get_args(Status)
-PART_BYTES = 16 * 2**20  # of large contents, since both databases cap the size of one value
 UNFINISHED = 2**62  # the `revision` of a run without a result
 # A page in the order of one of these costs the same in any history.
 INDEXED_FIGURES = (*(name for name, metric in METRICS.items() if metric.indexed), "finished_at")

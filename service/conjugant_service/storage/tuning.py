@@ -125,18 +125,19 @@ def _confirm(connection: Connection, sweep_id: int, won: list[tuple[AnyRow, int]
     recount(connection, sweep_id, first_lane)
 
 
+def lanes_of_winners(connection: Connection, sweep_id: int) -> Sequence[int]:
+    """Their seed sets are numbered after the trials'."""
+    own_cells = cells.c.sweep_id == sweep_id
+    trial_sets = select(func.max(cells.c.seed_set)).where(own_cells, cells.c.lane < 0)
+    later = cells.c.seed_set > trial_sets.correlate(None).scalar_subquery()
+    return connection.scalars(select(cells.c.lane).where(own_cells, later)).all()
+
+
 def reopen(connection: Connection, sweep_id: int, new_ids: dict[int, int]) -> None:
     """Forget a sweep's winners, since some of its configurations are replaced by `new_ids`."""
     if not (own := connection.execute(_searches_of(sweep_id)).all()):
         return
-    # The winners' seed sets are numbered after the trials'.
-    own_cells = cells.c.sweep_id == sweep_id
-    last_set = connection.scalar(
-        select(func.max(cells.c.seed_set)).where(own_cells, cells.c.lane < 0)
-    )
-    confirming = connection.scalars(
-        select(cells.c.lane).where(own_cells, cells.c.seed_set > last_set)
-    ).all()
+    confirming = lanes_of_winners(connection, sweep_id)
     for table in (cells, lanes):
         connection.execute(
             delete(table).where(table.c.sweep_id == sweep_id, among(table.c.lane, confirming))

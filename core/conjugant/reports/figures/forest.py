@@ -7,8 +7,9 @@ from conjugant.reports.figures.facets import Style
 from conjugant.reports.figures.model import Axis, Figure, Panel
 from conjugant.reports.figures.parts import MAX_CATEGORIES, styled_series
 from conjugant.results.answers import Comparison, PooledTest, Row
-from conjugant.statistics.labels import counted, label
+from conjugant.statistics.labels import label
 from conjugant.statistics.sentences import metric_text
+from conjugant.text import counted
 
 
 def comparison_figure(answer: Comparison) -> Figure:

@@ -6,7 +6,7 @@ from conjugant.reports.figures.facets import Style, key_of, styles_of
 from conjugant.reports.figures.model import Axis, Figure, Panel, Series
 from conjugant.reports.figures.parts import SHARES, styled_series, told_apart
 from conjugant.results.answers import Ranking
-from conjugant.statistics.labels import counted
+from conjugant.text import counted
 
 NO_RANKING = "No problem has results of every method."
 

@@ -29,13 +29,9 @@ from conjugant.reports.figures.summary_parts import (
 )
 from conjugant.results.answers import Row, Summary
 from conjugant.statistics.curves import thin
-from conjugant.statistics.labels import (
-    MAIN_FAMILIES,
-    counted,
-    failures_text,
-    value_order,
-)
+from conjugant.statistics.labels import MAIN_FAMILIES, failures_text, value_order
 from conjugant.statistics.standings import series_fields
+from conjugant.text import counted
 
 MAX_POSITIONS = 200  # along a numeric axis
 MOST_OWN_TICKS = 12

@@ -1,12 +1,11 @@
 """A bundle's runs: added if they are new, finished if they wait here, and otherwise compared."""
 
-import json
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, MetaData, Table, insert, select
+from sqlalchemy import Connection, MetaData, Table, select
 
 from conjugant.arrays import Array, Mask
 from conjugant.results.metrics import METRICS
@@ -18,8 +17,8 @@ from conjugant_service.storage.bulk import insert_rows, update_rows, with_ids
 from conjugant_service.storage.database import among
 from conjugant_service.storage.importing.ids import last_id, note_taken
 from conjugant_service.storage.replays import difference
-from conjugant_service.storage.runs import BATCH
-from conjugant_service.storage.schema import UNFINISHED, curves, ledger, platforms, runs, weights
+from conjugant_service.storage.runs import BATCH, store_platform
+from conjugant_service.storage.schema import UNFINISHED, curves, ledger, runs, weights
 from conjugant_service.storage.statuses import count_move
 from conjugant_service.storage.submission import store_configs
 
@@ -56,7 +55,7 @@ def store_runs(
 
     @cache
     def platform_id(own: int | None) -> int | None:
-        return own and _store_platform(connection, contents.platforms[own])
+        return own and store_platform(connection, contents.platforms[own])
 
     revision = connection.scalar(select(ledger.c.revision))
     # Migrations add columns at the end, so their order is the database's own.
@@ -102,14 +101,6 @@ def _store_configs(connection: Connection, contents: Contents) -> Array:
         found = store_configs(connection, wanted)
         ids += (found[key] for key in wanted)
     return np.array(ids, int)
-
-
-def _store_platform(connection: Connection, versions: dict[str, str]) -> int:
-    row = {"description": json.dumps(versions, sort_keys=True)}
-    known = connection.scalar(select(platforms.c.id).filter_by(**row))
-    return (
-        known or connection.execute(insert(platforms).returning(platforms.c.id), row).scalar_one()
-    )
 
 
 def _known_runs(connection: Connection, config_ids: Array, seeds: Array) -> tuple[Array, Mask]:
